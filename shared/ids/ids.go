@@ -1,0 +1,41 @@
+// Package ids makes the opaque, prefixed ids of every resource. Ids sort by
+// creation time, which is what orders lists.
+package ids
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+)
+
+var entropy = &ulid.LockedMonotonicReader{MonotonicReader: ulid.Monotonic(rand.Reader, 0)}
+
+// New returns a fresh id such as "agt_01k9…". Ids are not secrets.
+func New(prefix string) string { return prefix + "_" + Suffix() }
+
+// Suffix returns the part of a fresh id that follows the prefix.
+func Suffix() string {
+	return strings.ToLower(ulid.MustNew(ulid.Timestamp(time.Now()), entropy).String())
+}
+
+type reservation struct{}
+
+// Reserve makes [For] return ids with this suffix. An Idempotency-Key reserves one, so
+// that a request which died half-way finds its own work when it is repeated.
+func Reserve(ctx context.Context, suffix string) context.Context {
+	return context.WithValue(ctx, reservation{}, suffix)
+}
+
+// Reserved reports whether ctx belongs to a request that may be a repeat.
+func Reserved(ctx context.Context) bool { return ctx.Value(reservation{}) != nil }
+
+// For returns the id of the one resource that this request creates.
+func For(ctx context.Context, prefix string) string {
+	if suffix, ok := ctx.Value(reservation{}).(string); ok {
+		return prefix + "_" + suffix
+	}
+	return New(prefix)
+}

@@ -1,0 +1,51 @@
+// Package secret owns the type that carries a credential, and the ports through
+// which credentials are kept. Read [Secret] first.
+package secret
+
+import (
+	"context"
+	"errors"
+)
+
+// Secret is a credential that cannot be printed, logged or marshalled.
+// It hides its value in a closure because fmt walks unexported fields.
+type Secret struct{ value func() string }
+
+// New wraps a value.
+func New(v string) Secret { return Secret{func() string { return v }} }
+
+// Reveal returns the value. Call it only where the value is sent or sealed.
+func (s Secret) Reveal() string {
+	if s.value == nil {
+		return ""
+	}
+	return s.value()
+}
+
+// Empty reports whether there is no value.
+func (s Secret) Empty() bool { return s.Reveal() == "" }
+
+func (Secret) String() string { return "[secret]" }
+
+// MarshalText hides the value from JSON and from logs.
+func (Secret) MarshalText() ([]byte, error) { return []byte("[secret]"), nil }
+
+// ErrNotFound means that there is no such value, or that it cannot be deciphered.
+var ErrNotFound = errors.New("secret value not found")
+
+// Values is the port that keeps accounts' secret values, under names that the vault
+// makes up from ASCII letters, digits and "/_". A passing failure is fault.ServiceUnavailable.
+type Values interface {
+	// Put adds a version to name, which it creates if need be. Earlier versions stay readable.
+	Put(ctx context.Context, name string, value Secret) (version string, err error)
+	// Get returns one version, or ErrNotFound.
+	Get(ctx context.Context, name, version string) (Secret, error)
+	// Delete removes every version. Deleting nothing is not an error.
+	Delete(ctx context.Context, name string) error
+}
+
+// Platform is the port that reads the operator's credentials, by variable name.
+type Platform interface {
+	// Key returns an empty Secret when the operator has not set that one.
+	Key(ctx context.Context, name string) (Secret, error)
+}
