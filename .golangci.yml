@@ -1,0 +1,40 @@
+version: "2"
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gochecknoinits
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        shared:
+          files: ["**/shared/**/*.go", "!$test"]
+          deny:
+            - { pkg: bancada/functions, desc: "imports point one way: cmd, functions, shared" }
+            - { pkg: bancada/cmd, desc: "imports point one way: cmd, functions, shared" }
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    misspell:
+      mode: restricted # Tests hold Portuguese, so only comments are checked.
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
