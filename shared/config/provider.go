@@ -1,6 +1,64 @@
 package config
 
 // Provider changes the given fields of a known provider, or adds a new one.
+// The built-in catalog is written in the same form.
 type Provider struct {
 	Provider string `yaml:"provider"`
+	Label    string `yaml:"label,omitempty"`
+	Wire     string `yaml:"wire,omitempty"`
+	// Dialect names the host whose variations on the wire format apply.
+	Dialect string `yaml:"dialect,omitempty"`
+	BaseURL string `yaml:"base_url,omitempty"`
+	// APIKeyName is looked up in the account's vault, then the platform. Empty needs no key.
+	APIKeyName   *string `yaml:"api_key_name,omitempty"`
+	Subscription *bool   `yaml:"subscription,omitempty"`
+	// Enabled is true for any provider that the operator's file names, unless it says otherwise.
+	Enabled *bool  `yaml:"enabled,omitempty"`
+	OAuth   *OAuth `yaml:"oauth,omitempty"`
+	// Defaults describes unlisted models, and is what each new listed one starts from.
+	Defaults Model   `yaml:"defaults,omitempty"`
+	Models   []Model `yaml:"models,omitempty"`
+}
+
+// OAuth makes a provider's key a refresh token, which is exchanged for access tokens.
+type OAuth struct {
+	TokenURL string `yaml:"token_url,omitempty"`
+	ClientID string `yaml:"client_id,omitempty"`
+}
+
+// Model changes the given fields of a known model, or adds a new one.
+type Model struct {
+	ID string `yaml:"id,omitempty"`
+	// Provider is ignored, so that an entry of the catalog route can be pasted in.
+	Provider        string `yaml:"provider,omitempty"`
+	Label           string `yaml:"label,omitempty"`
+	ContextWindow   *int   `yaml:"context_window,omitempty"`
+	MaxOutputTokens *int   `yaml:"max_output_tokens,omitempty"`
+
+	InputCost       *float64    `yaml:"input_cost_per_1m,omitempty"`
+	CachedInputCost *float64    `yaml:"cached_input_cost_per_1m,omitempty"`
+	CacheWriteCost  *float64    `yaml:"cache_write_cost_per_1m,omitempty"`
+	OutputCost      *float64    `yaml:"output_cost_per_1m,omitempty"`
+	LongPrompt      *LongPrompt `yaml:"long_prompt,omitempty"`
+	// PricedUntil is the last day, in UTC, on which the prices are known to hold.
+	PricedUntil string `yaml:"priced_until,omitempty"`
+
+	SupportsTools            *bool     `yaml:"supports_tools,omitempty"`
+	SupportsVision           *bool     `yaml:"supports_vision,omitempty"`
+	SupportsToolChoice       *bool     `yaml:"supports_tool_choice,omitempty"`
+	SupportsForcedToolChoice *bool     `yaml:"supports_forced_tool_choice,omitempty"`
+	SupportsThinking         *bool     `yaml:"supports_thinking,omitempty"`
+	ThinkingEfforts          *[]string `yaml:"thinking_efforts,omitempty"`
+	DefaultThinkingEffort    *string   `yaml:"default_thinking_effort,omitempty"`
+	// BindsThinking marks a model that ties its reasoning to the conversation before it.
+	BindsThinking *bool `yaml:"binds_thinking,omitempty"`
+	// Sampling lists what the model accepts, of temperature, top_p and penalties.
+	Sampling *[]string `yaml:"sampling,omitempty"`
+}
+
+// LongPrompt multiplies the prices of a whole request whose input is over a size.
+type LongPrompt struct {
+	AboveTokens  int64   `yaml:"above_tokens"  json:"above_tokens"`
+	InputFactor  float64 `yaml:"input_factor"  json:"input_factor"`
+	OutputFactor float64 `yaml:"output_factor" json:"output_factor"`
 }

@@ -1,0 +1,82 @@
+package llm
+
+// Wire names a wire format.
+type Wire string
+
+// The wire formats, as the operator's file spells them.
+const (
+	WireChat      Wire = "chat"
+	WireResponses Wire = "responses"
+	WireAnthropic Wire = "anthropic"
+	WireGemini    Wire = "gemini"
+)
+
+// Wires lists every wire format.
+func Wires() []Wire { return []Wire{WireChat, WireResponses, WireAnthropic, WireGemini} }
+
+// dialect is how one host departs from its wire format.
+type dialect struct {
+	// completionCap names the output cap max_completion_tokens, not max_tokens.
+	completionCap bool
+	// noCap is for a host that refuses any output cap.
+	noCap  bool
+	effort effortStyle
+	replay replayStyle
+	// typedSchemas is for a host that refuses much of JSON Schema.
+	typedSchemas bool
+	// unitTemperature is for a host whose temperature is above 0 and at most 1.
+	unitTemperature bool
+	// noJSONMode is for a host that is only told in words to answer in JSON.
+	noJSONMode bool
+	// noToolChoice is for a host that does not know the field.
+	noToolChoice bool
+	// plainMessages is the Messages format without Anthropic's later additions.
+	plainMessages bool
+}
+
+type effortStyle int
+
+const (
+	effortFlat effortStyle = iota
+	effortNested
+	effortNever
+)
+
+// replayStyle is how a Chat Completions host wants its reasoning back.
+type replayStyle int
+
+const (
+	// replayAsSent returns it in the field in which it came.
+	replayAsSent replayStyle = iota
+	// replayAlways is replayAsSent, with an empty reasoning_content where there was none.
+	replayAlways
+	// replayInline returns it between think tags.
+	replayInline
+	replayNever
+)
+
+// The names are those of the operator's file. The empty one is the format itself.
+var dialects = map[Wire]map[string]dialect{
+	WireChat: {
+		"":           {},
+		"openai":     {completionCap: true},
+		"ollama":     {noToolChoice: true},
+		"kimi":       {completionCap: true, replay: replayAlways, typedSchemas: true},
+		"minimax":    {effort: effortNever, replay: replayInline, unitTemperature: true, noJSONMode: true},
+		"xai":        {completionCap: true, replay: replayNever},
+		"cerebras":   {completionCap: true},
+		"openrouter": {completionCap: true, effort: effortNested},
+	},
+	WireResponses: {"": {}, "codex": {noCap: true}},
+	WireAnthropic: {
+		"":     {unitTemperature: true},
+		"kimi": {plainMessages: true, typedSchemas: true, noJSONMode: true},
+	},
+	WireGemini: {"": {}},
+}
+
+// HasDialect reports whether a wire format has a dialect of this name.
+func HasDialect(wire Wire, name string) bool {
+	_, ok := dialects[wire][name]
+	return ok
+}

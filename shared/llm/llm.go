@@ -1,0 +1,217 @@
+// Package llm owns the four wire formats in which models are asked, and the neutral
+// types that hide them. A history of [Message] values can be stored as JSON and sent
+// to any provider, whoever wrote it. Read [Message] first, then [Client.Stream].
+package llm
+
+import "encoding/json"
+
+// Role says who wrote a message.
+type Role string
+
+// The roles. They are stored.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one entry of a history. An assistant message with calls is followed by
+// one tool message for each. Beyond that any order will do, and text may be empty:
+// each wire mends what its providers would refuse.
+type Message struct {
+	Role Role   `json:"role"`
+	Text string `json:"text,omitempty"`
+
+	Calls []ToolCall `json:"calls,omitempty"`
+	State *State     `json:"state,omitempty"`
+
+	// CallID is the [ToolCall.ID] that a tool message answers.
+	CallID  string `json:"call_id,omitempty"`
+	IsError bool   `json:"is_error,omitempty"`
+}
+
+// User returns a user's message.
+func User(text string) Message { return Message{Role: RoleUser, Text: text} }
+
+// Assistant returns an assistant's message that no model wrote.
+func Assistant(text string) Message { return Message{Role: RoleAssistant, Text: text} }
+
+// Result returns the message that answers a call.
+func Result(callID, text string, isError bool) Message {
+	return Message{Role: RoleTool, CallID: callID, Text: text, IsError: isError}
+}
+
+// ToolCall is a model's request to run a tool.
+type ToolCall struct {
+	// ID is Bancada's own ("call_…"), since providers repeat theirs.
+	ID string `json:"id"`
+	// Name is as the model wrote it: one of the offered names, or a mistake.
+	Name string `json:"name"`
+	// Arguments is as the model wrote it, so it may not be JSON. None is "{}".
+	Arguments string `json:"arguments"`
+	// ProviderID goes back only to the provider that issued it.
+	ProviderID string `json:"provider_id,omitempty"`
+}
+
+// State is what a provider needs back to carry on its own reasoning. Callers store it
+// and never read it. It is sent only to its origin, and dropping it is always safe.
+type State struct {
+	// Origin names the provider, model and credential that issued it.
+	Origin string `json:"origin"`
+	Parts  []Part `json:"parts,omitempty"`
+}
+
+// Part is one piece of an assistant message, in the provider's order: a reasoning
+// item, the next stretch of the message's text, or its next call.
+type Part struct {
+	Item      json.RawMessage `json:"item,omitempty"`
+	TextBytes int             `json:"text_bytes,omitempty"`
+	Call      bool            `json:"call,omitempty"`
+	// Mark is what the provider attached to the text or call: a signature or a phase.
+	Mark string `json:"mark,omitempty"`
+}
+
+// Tool is a tool as a model sees it.
+type Tool struct {
+	// Name comes from [SafeNames].
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Schema is JSON Schema. Empty means no arguments.
+	Schema json.RawMessage `json:"schema,omitempty"`
+}
+
+// ToolChoice is the zero value, which leaves it to the model, or one of
+// [ChooseNone], [ChooseAny] and [Choose].
+type ToolChoice struct {
+	Mode ChoiceMode `json:"mode,omitempty"`
+	Name string     `json:"name,omitempty"`
+}
+
+// ChoiceMode says whether the model may, must or must not call a tool.
+type ChoiceMode string
+
+// The modes besides the default. They are stored.
+const (
+	ModeNone     ChoiceMode = "none"
+	ModeRequired ChoiceMode = "required"
+)
+
+// ChooseNone forbids calls.
+func ChooseNone() ToolChoice { return ToolChoice{Mode: ModeNone} }
+
+// ChooseAny demands a call.
+func ChooseAny() ToolChoice { return ToolChoice{Mode: ModeRequired} }
+
+// Choose demands a call of one tool, by the name that the model sees.
+func Choose(name string) ToolChoice { return ToolChoice{Mode: ModeRequired, Name: name} }
+
+// Sampling is an agent's generation settings. A model gets only those that it accepts.
+type Sampling struct {
+	// MaxTokens is for the answer. Models that reason get room for that on top.
+	MaxTokens        int      `json:"max_tokens,omitempty"`
+	Temperature      *float64 `json:"temperature,omitempty"`
+	TopP             *float64 `json:"top_p,omitempty"`
+	FrequencyPenalty float64  `json:"frequency_penalty,omitempty"`
+	PresencePenalty  float64  `json:"presence_penalty,omitempty"`
+}
+
+// Prompt is what a model is asked, whichever model it is.
+type Prompt struct {
+	System     string
+	History    []Message
+	Tools      []Tool
+	ToolChoice ToolChoice
+	Effort     string
+	Sampling   Sampling
+	// JSON asks for a JSON answer, shaped by ResponseSchema if there is one.
+	// Checking the answer is the caller's job.
+	JSON           bool
+	ResponseSchema json.RawMessage
+}
+
+// Delta is a piece of an answer as it arrives. One field is set.
+type Delta struct {
+	Text     string
+	Thinking string
+	// Reset takes back the thinking delivered so far: the step is being asked again.
+	Reset bool
+}
+
+// Finish says why a model stopped.
+type Finish string
+
+// The reasons. Only FinishCalls comes with calls.
+const (
+	FinishStop    Finish = "stop"
+	FinishCalls   Finish = "tool_calls"
+	FinishLength  Finish = "length"
+	FinishRefusal Finish = "refusal"
+)
+
+// Reply is a model's whole answer to one request.
+type Reply struct {
+	Message  Message
+	Thinking string
+	Finish   Finish
+	Usage    Usage
+}
+
+// Usage counts tokens alike for every provider: input includes what was read from
+// and written to the cache, and output includes reasoning.
+type Usage struct {
+	InputTokens      int64 `json:"input_tokens"`
+	CachedTokens     int64 `json:"cached_tokens"`
+	CacheWriteTokens int64 `json:"cache_write_tokens,omitempty"`
+	OutputTokens     int64 `json:"output_tokens"`
+}
+
+// Add returns the sum.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{
+		InputTokens:      u.InputTokens + v.InputTokens,
+		CachedTokens:     u.CachedTokens + v.CachedTokens,
+		CacheWriteTokens: u.CacheWriteTokens + v.CacheWriteTokens,
+		OutputTokens:     u.OutputTokens + v.OutputTokens,
+	}
+}
+
+// Cost is money in billionths of a US dollar, so that sums are exact.
+type Cost int64
+
+// USD returns the cost as replies show it.
+func (c Cost) USD() float64 { return float64(c) / 1e9 }
+
+// KeySource says whose credential paid.
+type KeySource string
+
+// The sources. They are stored and public.
+const (
+	KeyVault        KeySource = "vault"
+	KeyPlatform     KeySource = "platform"
+	KeySubscription KeySource = "subscription"
+)
+
+// Charge is what one request to a provider used.
+type Charge struct {
+	Model string `json:"model"`
+	Usage Usage  `json:"usage"`
+	// Images counts generated images.
+	Images int64 `json:"images,omitempty"`
+	// Cost is nil when the model's price is unknown.
+	Cost      *Cost     `json:"cost_nano_usd"`
+	KeySource KeySource `json:"key_source"`
+}
+
+// Total sums charges. The cost is nil if any of them is unknown.
+func Total(charges []Charge) (Usage, *Cost) {
+	usage, cost := Usage{}, new(Cost)
+	for _, c := range charges {
+		usage = usage.Add(c.Usage)
+		if c.Cost == nil {
+			cost = nil
+		} else if cost != nil {
+			*cost += *c.Cost
+		}
+	}
+	return usage, cost
+}
