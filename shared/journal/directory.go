@@ -1,0 +1,162 @@
+package journal
+
+import (
+	"context"
+	"encoding/base64"
+	"strings"
+	"time"
+
+	"bancada/shared/fault"
+	"bancada/shared/scope"
+	"bancada/shared/store"
+)
+
+// Directory lists the records of one kind, newest first. Its value is the kind's name.
+// A record is on several shelves, so that a list reads only what it is likely to show.
+type Directory string
+
+// Shelf is one ordered part of a directory.
+type Shelf []string
+
+// Everything is the shelf that holds all of an account's records.
+func Everything() Shelf { return Shelf{"all"} }
+
+// OfTenant is the shelf of one tenant's records.
+func OfTenant(t scope.TenantID) Shelf { return Shelf{"tenant", string(t)} }
+
+// OfAgent is the shelf of one agent's records.
+func OfAgent(id string) Shelf { return Shelf{"agent", id} }
+
+// Shelves returns the shelves that every record is on.
+func Shelves(t scope.TenantID, agentID string) []Shelf {
+	if t == scope.AccountWide {
+		return []Shelf{Everything(), OfAgent(agentID)}
+	}
+	return []Shelf{Everything(), OfAgent(agentID), OfTenant(t)}
+}
+
+// Entry points to a record.
+type Entry struct {
+	ID     string         `json:"-"`
+	Tenant scope.TenantID `json:"tenant,omitempty"`
+}
+
+func (d Directory) key(s scope.Scope, shelf Shelf, id string) store.Key {
+	return store.Key{Table: store.Activity, Partition: s.Directory(append([]string{string(d)}, shelf...)...), Sort: id}
+}
+
+// Add returns the ops that put an entry on shelves.
+func (d Directory) Add(s scope.Scope, e Entry, expires time.Time, shelves ...Shelf) []store.Op {
+	ops := make([]store.Op, len(shelves))
+	for i, shelf := range shelves {
+		ops[i] = store.Put(d.key(s, shelf, e.ID), e).Until(expires)
+	}
+	return ops
+}
+
+// Remove returns the ops that take an entry off shelves.
+func (d Directory) Remove(s scope.Scope, id string, shelves ...Shelf) []store.Op {
+	ops := make([]store.Op, len(shelves))
+	for i, shelf := range shelves {
+		ops[i] = store.Delete(d.key(s, shelf, id))
+	}
+	return ops
+}
+
+// Locate returns s narrowed to the tenant where a record would be, or store.ErrNotFound.
+// A tenant's key looks only in its own tenant.
+func (d Directory) Locate(ctx context.Context, st store.Store, s scope.Scope, id string) (scope.Scope, error) {
+	if _, confined := s.Confined(); confined {
+		return s, nil
+	}
+	entry, err := store.Read[Entry](ctx, st, d.key(s, Everything(), id))
+	return s.Narrow(entry.Value.Tenant), err
+}
+
+// Listing asks for one page of a shelf.
+type Listing struct {
+	Shelf Shelf
+	// Tenant, if set, keeps only that tenant's entries.
+	Tenant *scope.TenantID
+	Cursor string
+	Limit  int
+}
+
+// maxBatches bounds the work of one request. A filter that matches little gets a short
+// page and a cursor, not a scan.
+const maxBatches = 5
+
+// List returns a page of what s owns on a shelf, and the next page's cursor or "".
+// pick turns entries into records, in order, leaving nil for those that are filtered out.
+func List[T any](ctx context.Context, st store.Store, d Directory, s scope.Scope, l Listing,
+	pick func([]Entry) ([]*T, error),
+) (page []T, next string, err error) {
+	after, err := d.parseCursor(l.Cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	q := store.Query{Table: store.Activity, Partition: d.key(s, l.Shelf, "").Partition, After: after, Descending: true, Limit: l.Limit + 1}
+	if q.Validate() != nil {
+		return nil, "", nil // Nothing has an id that long.
+	}
+	last := ""
+	for range maxBatches {
+		found, err := st.Query(ctx, q)
+		if err != nil {
+			return nil, "", err
+		}
+		entries, err := l.visible(s, found.Items)
+		if err != nil {
+			return nil, "", err
+		}
+		records, err := pick(entries)
+		if err != nil {
+			return nil, "", err
+		}
+		for i, r := range records {
+			if r == nil {
+				continue
+			}
+			if len(page) == l.Limit {
+				return page, d.Cursor(last), nil
+			}
+			page, last = append(page, *r), entries[i].ID
+		}
+		if found.Next == "" {
+			return page, "", nil
+		}
+		q.After, q.Limit = found.Next, 200
+	}
+	return page, d.Cursor(q.After), nil
+}
+
+func (l Listing) visible(s scope.Scope, items []store.Item) ([]Entry, error) {
+	var entries []Entry
+	for _, item := range items {
+		r, err := store.Decode[Entry](item)
+		if err != nil {
+			return nil, err
+		}
+		if t := r.Value.Tenant; s.Owns(t) && (l.Tenant == nil || *l.Tenant == t) {
+			entries = append(entries, Entry{ID: item.Key.Sort, Tenant: t})
+		}
+	}
+	return entries, nil
+}
+
+// Cursor returns the cursor of the page that follows the record with this id.
+func (d Directory) Cursor(id string) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(string(d) + ":" + id))
+}
+
+func (d Directory) parseCursor(cursor string) (string, error) {
+	if cursor == "" {
+		return "", nil
+	}
+	raw, err := base64.RawURLEncoding.DecodeString(cursor)
+	id, ok := strings.CutPrefix(string(raw), string(d)+":")
+	if err != nil || !ok || !(store.Key{Table: store.Activity, Partition: "-", Sort: id}).Valid() {
+		return "", fault.InvalidCursor.Field("cursor", "is not the next_cursor of this list")
+	}
+	return id, nil
+}
