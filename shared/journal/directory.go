@@ -35,6 +35,20 @@ func Shelves(t scope.TenantID, agentID string) []Shelf {
 	return []Shelf{Everything(), OfAgent(agentID), OfTenant(t)}
 }
 
+// Narrowest returns the shortest of those shelves that holds all that a list may show.
+func Narrowest(s scope.Scope, tenant *scope.TenantID, agentID string) Shelf {
+	own, _ := s.Confined()
+	switch {
+	case own != scope.AccountWide:
+		return OfTenant(own)
+	case tenant != nil && *tenant != scope.AccountWide:
+		return OfTenant(*tenant)
+	case agentID != "":
+		return OfAgent(agentID)
+	}
+	return Everything()
+}
+
 // Entry points to a record.
 type Entry struct {
 	ID     string         `json:"-"`
@@ -86,10 +100,10 @@ type Listing struct {
 // page and a cursor, not a scan.
 const maxBatches = 5
 
-// List returns a page of what s owns on a shelf, and the next page's cursor or "".
-// pick turns entries into records, in order, leaving nil for those that are filtered out.
+// List returns a page of the records on a shelf that s owns and match accepts, and the next
+// page's cursor or "". locate says where a record is, given its tenant's scope.
 func List[T any](ctx context.Context, st store.Store, d Directory, s scope.Scope, l Listing,
-	pick func([]Entry) ([]*T, error),
+	locate func(s scope.Scope, id string) store.Key, match func(*T) bool,
 ) (page []T, next string, err error) {
 	after, err := d.parseCursor(l.Cursor)
 	if err != nil {
@@ -97,7 +111,7 @@ func List[T any](ctx context.Context, st store.Store, d Directory, s scope.Scope
 	}
 	q := store.Query{Table: store.Activity, Partition: d.key(s, l.Shelf, "").Partition, After: after, Descending: true, Limit: l.Limit + 1}
 	if q.Validate() != nil {
-		return nil, "", nil // Nothing has an id that long.
+		return nil, "", nil // No shelf has a name that long.
 	}
 	last := ""
 	for range maxBatches {
@@ -109,18 +123,29 @@ func List[T any](ctx context.Context, st store.Store, d Directory, s scope.Scope
 		if err != nil {
 			return nil, "", err
 		}
-		records, err := pick(entries)
+		keys := make([]store.Key, len(entries))
+		for i, e := range entries {
+			keys[i] = locate(s.Narrow(e.Tenant), e.ID)
+		}
+		items, err := st.BatchGet(ctx, keys...)
 		if err != nil {
 			return nil, "", err
 		}
-		for i, r := range records {
-			if r == nil {
-				continue
+		for i, key := range keys {
+			item, ok := items[key]
+			if !ok {
+				continue // An entry may outlive its record.
 			}
-			if len(page) == l.Limit {
+			r, err := store.Decode[T](item)
+			switch {
+			case err != nil:
+				return nil, "", err
+			case !match(&r.Value):
+			case len(page) == l.Limit:
 				return page, d.Cursor(last), nil
+			default:
+				page, last = append(page, r.Value), entries[i].ID
 			}
-			page, last = append(page, *r), entries[i].ID
 		}
 		if found.Next == "" {
 			return page, "", nil
