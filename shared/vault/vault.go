@@ -1,0 +1,146 @@
+// Package vault owns accounts' credentials. Tables hold a [Ref] or a pointer to a value,
+// and the value itself is behind the secret.Values port. Read [Vault.Open] first.
+//
+// Every value is written once, under a name of its own. A rotation is therefore a new
+// value and a moved pointer: cached values cannot be stale, and Secrets Manager's limit
+// of 100 versions to a name is never approached.
+package vault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/errgroup"
+
+	"bancada/shared/platform"
+	"bancada/shared/scope"
+	"bancada/shared/secret"
+	"bancada/shared/store"
+)
+
+// MaxValueBytes limits a value.
+const MaxValueBytes = 16 << 10
+
+// Vault reads and writes credentials. It is safe for concurrent use, and holds a cache: keep one.
+type Vault struct {
+	ports platform.Ports
+	cache *lru.Cache[string, secret.Secret]
+}
+
+// New does no I/O.
+func New(p platform.Ports) *Vault {
+	cache, _ := lru.New[string, secret.Secret](4096) // It fails only for a size below 1.
+	return &Vault{ports: p, cache: cache}
+}
+
+// Ref points to a credential, and is safe to store. It has a Name or an ID.
+type Ref struct {
+	// Name is a secret of Tenant's, or an account-wide one.
+	Name string `json:"name,omitempty"`
+	// ID is an unnamed value of Tenant's, from [Vault.Keep].
+	ID     string         `json:"id,omitempty"`
+	Tenant scope.TenantID `json:"tenant,omitempty"`
+	// TenantOnly keeps Name from resolving to an account-wide secret.
+	TenantOnly bool `json:"tenant_only,omitempty"`
+}
+
+// Value is what a [Ref] pointed to. The zero Value is one that did not resolve.
+type Value struct {
+	// Version changes whenever the value does, and reveals nothing of it.
+	Version string
+	secret  secret.Secret
+	hosts   []string
+}
+
+// For returns the credential if it may go to host, which has no port; else an empty one.
+func (v Value) For(host string) secret.Secret {
+	if !hostAllowed(v.hosts, host) {
+		return secret.Secret{}
+	}
+	return v.secret
+}
+
+func hostAllowed(patterns []string, host string) bool {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(p string) bool {
+		if suffix, ok := strings.CutPrefix(p, "*"); ok {
+			return strings.HasSuffix(host, suffix)
+		}
+		return host == p
+	})
+}
+
+// pointer says where a value is.
+type pointer struct {
+	Slot    string `json:"slot"`
+	Version string `json:"version"`
+}
+
+// entry is what the table knows of a credential.
+type entry struct {
+	pointer
+	hosts []string
+}
+
+// Open returns one Value for each ref, in one round trip to the store. A credential that
+// is missing, unreadable or beyond the scope is the zero Value, not an error.
+func (v *Vault) Open(ctx context.Context, s scope.Scope, refs ...Ref) ([]Value, error) {
+	entries, err := v.entries(ctx, s, refs)
+	if err != nil {
+		return nil, fmt.Errorf("look secrets up: %w", err)
+	}
+	values := make([]Value, len(refs))
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, e := range entries {
+		if e.Slot == "" {
+			continue
+		}
+		if cached, ok := v.cache.Get(e.Slot); ok {
+			values[i] = Value{e.Slot, cached, e.hosts}
+			continue
+		}
+		group.Go(func() error {
+			value, err := v.read(ctx, s, e.pointer)
+			if !value.Empty() {
+				values[i] = Value{e.Slot, value, e.hosts}
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	return values, err
+}
+
+// read returns an empty secret for a value that is gone.
+func (v *Vault) read(ctx context.Context, s scope.Scope, p pointer) (secret.Secret, error) {
+	value, err := v.ports.Values.Get(ctx, valueName(s.AccountID(), p.Slot), p.Version)
+	if errors.Is(err, secret.ErrNotFound) {
+		return secret.Secret{}, nil
+	}
+	if err != nil {
+		return secret.Secret{}, fmt.Errorf("read a secret's value: %w", err)
+	}
+	v.cache.Add(p.Slot, value)
+	return value, nil
+}
+
+func valueName(account scope.AccountID, slot string) string { return string(account) + "/" + slot }
+
+func (v *Vault) entries(ctx context.Context, s scope.Scope, refs []Ref) ([]entry, error) {
+	entries := make([]entry, len(refs))
+	for i, ref := range refs {
+		if ref.ID != "" {
+			r, err := store.Read[pointer](ctx, v.ports.Store, unnamedKey(s, ref))
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return nil, err
+			}
+			entries[i].pointer = r.Value
+		}
+	}
+	return entries, nil
+}
