@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -19,13 +20,14 @@ import (
 
 // Workflow is a workflow.Workflow. It needs states:StartExecution and states:SendTaskSuccess.
 type Workflow struct {
-	client  *sfn.Client
+	client  func() *sfn.Client
 	machine string
 }
 
 // New returns the workflow that the state machine with this ARN runs.
-func New(client *sfn.Client, machineARN string) *Workflow {
-	return &Workflow{client: client, machine: machineARN}
+// Most requests start no job, so the client is built on first use.
+func New(cfg aws.Config, machineARN string) *Workflow {
+	return &Workflow{client: sync.OnceValue(func() *sfn.Client { return sfn.NewFromConfig(cfg) }), machine: machineARN}
 }
 
 // Start implements workflow.Workflow.
@@ -35,7 +37,7 @@ func (w *Workflow) Start(ctx context.Context, job workflow.Job) error {
 	if err != nil {
 		return fmt.Errorf("encode job %s: %w", c.Name(), err)
 	}
-	_, err = w.client.StartExecution(ctx, &sfn.StartExecutionInput{
+	_, err = w.client().StartExecution(ctx, &sfn.StartExecutionInput{
 		StateMachineArn: &w.machine, Name: new(c.Name()), Input: new(string(input)),
 	})
 	if err == nil || code(err) == "ExecutionAlreadyExists" {
@@ -46,7 +48,7 @@ func (w *Workflow) Start(ctx context.Context, job workflow.Job) error {
 
 // Wake implements workflow.Workflow.
 func (w *Workflow) Wake(ctx context.Context, token string) error {
-	_, err := w.client.SendTaskSuccess(ctx, &sfn.SendTaskSuccessInput{TaskToken: &token, Output: new("{}")})
+	_, err := w.client().SendTaskSuccess(ctx, &sfn.SendTaskSuccessInput{TaskToken: &token, Output: new("{}")})
 	if c := code(err); err == nil || c == "TaskTimedOut" || c == "TaskDoesNotExist" || c == "InvalidToken" {
 		return nil
 	}
