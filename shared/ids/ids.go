@@ -39,3 +39,6 @@ func For(ctx context.Context, prefix string) string {
 	}
 	return New(prefix)
 }
+
+// Spent returns ctx without its reservation, for work that goes on to create other things.
+func Spent(ctx context.Context) context.Context { return context.WithValue(ctx, reservation{}, nil) }
