@@ -1,7 +1,10 @@
-// Package knowledge searches a tenant's documents on behalf of an agent.
 package knowledge
 
-import "slices"
+import (
+	"slices"
+
+	"bancada/shared/knowledge/index"
+)
 
 // Mode says whether an [Access] lists what an agent may read, or what it may not.
 type Mode string
@@ -40,7 +43,7 @@ func (a Access) Filled() Access {
 }
 
 // filter returns the test of whether a reaches a document.
-func (a Access) filter() func(document, folder string, tags []string) bool {
+func (a Access) filter() index.Filter {
 	documents, folders, tagged := member(a.DocumentIDs), member(a.FolderIDs), member(a.TagIDs)
 	return func(document, folder string, tags []string) bool {
 		listed := documents(document) || folder != "" && folders(folder) || slices.ContainsFunc(tags, tagged)

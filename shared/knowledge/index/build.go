@@ -1,0 +1,33 @@
+package index
+
+import (
+	"slices"
+
+	"bancada/shared/knowledge/analysis"
+)
+
+// Build indexes the chunks of a document in a language, given as a BCP 47 tag. The
+// title's words count as words of every chunk. Stage the draft, then [Shelf.Set] the body.
+func Build(title, language string, chunks []string) (Body, Draft) {
+	body := Body{Language: analysis.Language(language), Chunks: len(chunks)}
+	analyzer, titleWords := analysis.For(body.Language), analysis.Words(title)
+	terms, counts := inverter{}, map[string]int{}
+	for i, chunk := range chunks {
+		clear(counts)
+		words := append(analysis.Words(chunk), titleWords...)
+		for _, word := range words {
+			counts[analyzer.Term(word)]++
+		}
+		counts[lengths] = len(words)
+		for term, count := range counts {
+			terms.writer(term).add(i, count)
+		}
+	}
+	var parts [][]byte
+	for group := range slices.Chunk(chunks, pageChunks) {
+		parts = append(parts, page{title, group}.encode())
+	}
+	draft := NewDraft(append(parts, terms.shards()...)...)
+	body.Pack = draft.Pack
+	return body, draft
+}

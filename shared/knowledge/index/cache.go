@@ -1,0 +1,107 @@
+package index
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"golang.org/x/sync/errgroup"
+)
+
+// Cache keeps what searches have read, up to a size, dropping the least recently used.
+// It is safe for concurrent use, and for use by several indexes.
+type Cache struct {
+	mu    sync.Mutex
+	items *simplelru.LRU[cacheKey, cached]
+	free  int
+}
+
+// cacheKey is a pack's id and one of its parts, or a shelf's partition for its snapshot.
+type cacheKey struct {
+	name string
+	part int
+}
+
+type cached struct {
+	value any
+	size  int
+}
+
+// NewCache returns a cache of about so many bytes.
+func NewCache(bytes int) *Cache {
+	c := &Cache{free: bytes}
+	c.items, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, v cached) { c.free += v.size }) // It refuses only a size under 1.
+	return c
+}
+
+func lookup[T any](c *Cache, key cacheKey) (T, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	item, _ := c.items.Get(key)
+	value, ok := item.value.(T)
+	return value, ok
+}
+
+func (c *Cache) keep(key cacheKey, value any, size int) {
+	const overhead = 256
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.items.Remove(key)
+	c.items.Add(key, cached{value, size + overhead})
+	for c.free -= size + overhead; c.free < 0 && c.items.Len() > 0; {
+		c.items.RemoveOldest()
+	}
+}
+
+// parallel is how many blob requests one piece of work has in flight.
+const parallel = 32
+
+// part addresses one blob of a shelf.
+type part struct {
+	shelf *Shelf
+	pack  string
+	n     int
+}
+
+// load returns the parts, decoded. Those that are not cached are read in parallel, once each.
+func load[T any](ctx context.Context, parts []part, decode func([]byte) (T, int, error)) (map[part]T, error) {
+	values := make(map[part]T, len(parts))
+	var missing []part
+	for _, p := range parts {
+		if _, seen := values[p]; seen {
+			continue
+		}
+		var hit bool
+		if values[p], hit = lookup[T](p.shelf.ix.cache, cacheKey{p.pack, p.n}); !hit {
+			missing = append(missing, p)
+		}
+	}
+	var mu sync.Mutex
+	return values, each(ctx, len(missing), func(ctx context.Context, i int) error {
+		p := missing[i]
+		data, err := p.shelf.get(ctx, p.pack, p.n)
+		if err != nil {
+			return err
+		}
+		value, size, err := decode(data)
+		if err != nil {
+			return err
+		}
+		p.shelf.ix.cache.keep(cacheKey{p.pack, p.n}, value, size)
+		mu.Lock()
+		defer mu.Unlock()
+		values[p] = value
+		return nil
+	})
+}
+
+// each calls do with 0 to n-1, in parallel, and returns the first error.
+func each(ctx context.Context, n int, do func(context.Context, int) error) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(parallel)
+	for i := range n {
+		g.Go(func() error { return do(ctx, i) })
+	}
+	return g.Wait()
+}

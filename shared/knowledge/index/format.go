@@ -1,0 +1,219 @@
+package index
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"iter"
+	"maps"
+	"slices"
+	"sort"
+	"unsafe"
+)
+
+// Every blob of the index is sealed: a format byte, the payload, and the CRC-32 of both.
+// The decoders below trust a payload whose seal holds.
+const format = 1
+
+var errDamaged = errors.New("a blob of the knowledge index is damaged, or was written by a later release")
+
+func seal(payload []byte) []byte {
+	b := append(append(make([]byte, 0, len(payload)+1+crc32.Size), format), payload...)
+	return binary.LittleEndian.AppendUint32(b, crc32.ChecksumIEEE(b))
+}
+
+func unseal(b []byte) ([]byte, error) {
+	end := len(b) - crc32.Size
+	if end < 1 || b[0] != format || crc32.ChecksumIEEE(b[:end]) != binary.LittleEndian.Uint32(b[end:]) {
+		return nil, errDamaged
+	}
+	return b[1:end], nil
+}
+
+func appendNumber(b []byte, n int) []byte { return binary.AppendUvarint(b, uint64(n)) } //nolint:gosec // Counts are never negative.
+
+func appendString(b []byte, s string) []byte { return append(appendNumber(b, len(s)), s...) }
+
+// cursor reads what appendNumber and appendString wrote.
+type cursor []byte
+
+func (c *cursor) number() int {
+	n, size := binary.Uvarint(*c)
+	*c = (*c)[size:]
+	return int(n) //nolint:gosec // It was an int.
+}
+
+func (c *cursor) bytes() []byte {
+	n := c.number()
+	b := (*c)[:n]
+	*c = (*c)[n:]
+	return b
+}
+
+// A page is a document's title and up to pageChunks of its chunks.
+type page struct {
+	title  string
+	chunks []string
+}
+
+const pageChunks = 32
+
+func (p page) encode() []byte {
+	b := appendString(nil, p.title)
+	for _, chunk := range p.chunks {
+		b = appendString(b, chunk)
+	}
+	return seal(b)
+}
+
+func decodePage(data []byte) (page, int, error) {
+	payload, err := unseal(data)
+	if err != nil {
+		return page{}, 0, err
+	}
+	c := cursor(payload)
+	p := page{title: string(c.bytes())}
+	for len(c) > 0 {
+		p.chunks = append(p.chunks, string(c.bytes()))
+	}
+	return p, len(data), nil
+}
+
+// A table is a segment's entries. Its chunks are numbered in that order.
+func encodeTable(entries []Entry) []byte {
+	b := appendNumber(nil, len(entries))
+	for _, e := range entries {
+		b = appendString(appendString(b, e.Document), e.Folder)
+		b = appendNumber(b, len(e.Tags))
+		for _, tag := range e.Tags {
+			b = appendString(b, tag)
+		}
+		b = appendString(appendString(b, e.Body.Pack.ID), e.Body.Language)
+		b = appendNumber(appendNumber(b, e.Body.Pack.Parts), e.Body.Chunks)
+	}
+	return seal(b)
+}
+
+func decodeTable(data []byte) ([]Entry, int, error) {
+	payload, err := unseal(data)
+	if err != nil {
+		return nil, 0, err
+	}
+	c, all := cursor(payload), string(payload)
+	text := func() string { // A slice of one string saves an allocation for each field.
+		n := len(c.bytes())
+		return all[len(all)-len(c)-n : len(all)-len(c)]
+	}
+	entries := make([]Entry, c.number())
+	for i := range entries {
+		e := &entries[i]
+		e.Document, e.Folder = text(), text()
+		for range c.number() {
+			e.Tags = append(e.Tags, text())
+		}
+		e.Body.Pack.ID, e.Body.Language = text(), text()
+		e.Body.Pack.Parts, e.Body.Chunks = c.number(), c.number()
+	}
+	return entries, len(data) + len(entries)*int(unsafe.Sizeof(Entry{})), nil
+}
+
+// postings are the chunks that hold a term: pairs of the distance from the chunk before,
+// and how often the term occurs.
+type postings []byte
+
+// lengths is the term that every chunk holds once for each of its words.
+const lengths = ""
+
+func (p postings) all() iter.Seq2[int, int] {
+	return func(yield func(chunk, count int) bool) {
+		for c, chunk := cursor(p), 0; len(c) > 0; {
+			chunk += c.number()
+			if !yield(chunk, c.number()) {
+				return
+			}
+		}
+	}
+}
+
+// A shard holds the postings of the terms that hash to it, so a search reads one shard
+// for each term. It is used as stored: the number of terms, their offsets, and then each
+// term with its postings, in order.
+type shard []byte
+
+// shardBytes is the size aimed at. A smaller blob would come no faster from S3.
+const shardBytes = 128 << 10
+
+func shardOf(term string, shards int) int { return int(crc32.ChecksumIEEE([]byte(term))>>1) % shards }
+
+func decodeShard(data []byte) (shard, int, error) {
+	payload, err := unseal(data)
+	return payload, len(data), err
+}
+
+func (s shard) terms() int { return int(binary.LittleEndian.Uint32(s)) }
+
+func (s shard) at(i int) ([]byte, postings) {
+	c := cursor(s[binary.LittleEndian.Uint32(s[4+4*i:]):])
+	return c.bytes(), c.bytes()
+}
+
+func (s shard) find(term string) postings {
+	i := sort.Search(s.terms(), func(i int) bool {
+		t, _ := s.at(i)
+		return string(t) >= term
+	})
+	if i < s.terms() {
+		if t, p := s.at(i); string(t) == term {
+			return p
+		}
+	}
+	return nil
+}
+
+// inverter gathers postings by term.
+type inverter map[string]*postingsWriter
+
+type postingsWriter struct {
+	postings postings
+	last     int
+}
+
+func (v inverter) writer(term string) *postingsWriter {
+	w := v[term]
+	if w == nil {
+		w = new(postingsWriter)
+		v[term] = w
+	}
+	return w
+}
+
+// add takes chunks in rising order.
+func (w *postingsWriter) add(chunk, count int) {
+	w.postings, w.last = appendNumber(appendNumber(w.postings, chunk-w.last), count), chunk
+}
+
+// shards encodes the postings as one shard or more.
+func (v inverter) shards() [][]byte {
+	maps.DeleteFunc(v, func(_ string, w *postingsWriter) bool { return len(w.postings) == 0 })
+	size := 0
+	for term, w := range v {
+		size += len(term) + len(w.postings) + 6
+	}
+	groups := make([][]string, size/shardBytes+1)
+	for term := range v {
+		i := shardOf(term, len(groups))
+		groups[i] = append(groups[i], term)
+	}
+	shards := make([][]byte, len(groups))
+	for i, terms := range groups {
+		slices.Sort(terms)
+		b := make([]byte, 4+4*len(terms))
+		binary.LittleEndian.PutUint32(b, uint32(len(terms))) //nolint:gosec // A shard is far below 4 GiB.
+		for j, term := range terms {
+			binary.LittleEndian.PutUint32(b[4+4*j:], uint32(len(b))) //nolint:gosec // As above.
+			b = append(appendNumber(appendString(b, term), len(v[term].postings)), v[term].postings...)
+		}
+		shards[i] = seal(b)
+	}
+	return shards
+}

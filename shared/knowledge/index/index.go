@@ -1,0 +1,83 @@
+// Package index is a full-text index that lives in the store and in blobs, so that any
+// number of short-lived processes can read and change it at once. Read [Shelf] first.
+//
+// Each tenant has its own, in layers. A change to a document is one small pending item,
+// which commits with the document itself, so it shows at once and costs the same in a
+// corpus of any size. Upkeep later folds pending items into immutable segments, and small
+// segments into large ones. For each document, the newest layer that names it counts.
+//
+// Blobs are never rewritten and their names never reused, so no cache of one can be stale.
+package index
+
+import (
+	"bancada/shared/blob"
+	"bancada/shared/scope"
+	"bancada/shared/store"
+)
+
+// Index reaches every tenant's shelf. It is safe for concurrent use.
+type Index struct {
+	store store.Store
+	blobs blob.Store
+	cache *Cache
+}
+
+// New returns an index. It does no I/O.
+func New(s store.Store, b blob.Store, c *Cache) *Index { return &Index{store: s, blobs: b, cache: c} }
+
+// Shelf is the index of one tenant's documents, or of the account-wide ones.
+type Shelf struct {
+	ix        *Index
+	account   scope.AccountID
+	tenant    scope.TenantID
+	partition string
+}
+
+// Shelf returns t's shelf. Out of s's reach it is empty, and cannot be written.
+func (ix *Index) Shelf(s scope.Scope, t scope.TenantID) Shelf {
+	return Shelf{ix: ix, account: s.AccountID(), tenant: t, partition: s.Partition(t, "index")}
+}
+
+// The items of a shelf's partition.
+const (
+	stampItem    = "stamp"    // Rewritten with every change to the pending items.
+	segmentsItem = "segments" // The manifest.
+	pendingItem  = "pending"  // By document.
+	trashItem    = "trash"    // By pack.
+)
+
+func (sh Shelf) key(parts ...string) store.Key {
+	return store.Key{Table: store.Resources, Partition: sh.partition, Sort: scope.Join(parts...)}
+}
+
+func (sh Shelf) query(kind string) store.Query {
+	return store.Query{Table: store.Resources, Partition: sh.partition, Prefix: scope.Join(kind, "")}
+}
+
+// Entry is what the index knows of a document. One with no chunks marks it as removed.
+type Entry struct {
+	Document string   `json:"document"`
+	Folder   string   `json:"folder,omitempty"`
+	Tags     []string `json:"tags,omitempty"`
+	Body     Body     `json:"body,omitzero"`
+}
+
+// Body is one version of a document, indexed. Its pack holds the pages of its chunks,
+// and after them the shards of its postings.
+type Body struct {
+	Pack     Pack   `json:"pack"`
+	Language string `json:"language"`
+	Chunks   int    `json:"chunks"`
+}
+
+func (b Body) pages() int { return (b.Chunks + pageChunks - 1) / pageChunks }
+
+// Filter says whether a document may be found.
+type Filter func(document, folder string, tags []string) bool
+
+// Set returns the ops that make e what searches know of its document.
+func (sh Shelf) Set(e Entry) []store.Op {
+	return []store.Op{store.Put(sh.key(pendingItem, e.Document), e), sh.stamp()}
+}
+
+func (sh Shelf) stamp() store.Op { return store.Put(sh.key(stampItem), struct{}{}) }
