@@ -28,7 +28,7 @@ type attempt struct {
 	// scrub holds every secret that the call has used. Kinds add what they derive.
 	scrub      secret.Scrubber
 	unresolved []string
-	// heading goes before the result's text, and does not count towards its limit.
+	// heading goes before the result's text, and is neither scrubbed nor cut.
 	heading string
 	// sent is set as soon as the call may have reached its tool.
 	sent atomic.Bool
@@ -107,6 +107,8 @@ func (a *attempt) scrubError(err error) error {
 }
 
 func complete(text string) Result { return Result{Status: Complete, Text: text} }
+
+func refused(err error) Result { return failed(ArgumentsInvalid, "%v. The call was not sent.", err) }
 
 func failed(code Code, format string, args ...any) Result {
 	return Result{Status: Failed, Code: code, Text: fmt.Sprintf(format, args...)}

@@ -32,14 +32,16 @@ type Dispatcher struct {
 	signer   *signature.Signer
 	builtins []Builtin
 	schemas  *lru.Cache[string, *tool.Schema]
+	tokens   *lru.Cache[grant, *tokenSlot]
 }
 
 // New does no I/O.
 func New(p platform.Ports, builtins ...Builtin) *Dispatcher {
 	schemas, _ := lru.New[string, *tool.Schema](1024) // It fails only for a size below 1.
+	tokens, _ := lru.New[grant, *tokenSlot](4096)
 	return &Dispatcher{
 		ports: p, guard: egress.New(p.Config.AllowNetworks), vault: vault.New(p), signer: signature.New(p.Root),
-		builtins: builtins, schemas: schemas,
+		builtins: builtins, schemas: schemas, tokens: tokens,
 	}
 }
 
@@ -47,8 +49,12 @@ func New(p platform.Ports, builtins ...Builtin) *Dispatcher {
 // call's. It sends nothing, so nobody is asked to approve a call that cannot be made.
 func (d *Dispatcher) Check(t Tool, c Call) (Result, bool) {
 	a := &attempt{d: d, tool: t, call: c}
-	if err := a.parse(); err != nil {
-		return a.finish(failed(ArgumentsInvalid, "%v", err)), false
+	err := a.parse()
+	if config := new(HTTP); err == nil && t.Kind == KindHTTP && a.config(config) == nil {
+		_, err = a.render(config, nil) // Templates have rules of their own, such as no ".." in a path.
+	}
+	if err != nil {
+		return a.finish(refused(err)), false
 	}
 	return Result{}, true
 }
@@ -65,7 +71,7 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 		return Result{}, fmt.Errorf("tool %q is of the unknown kind %q", a.tool.Name, a.tool.Kind)
 	}
 	if err := a.parse(); err != nil {
-		return a.finish(failed(ArgumentsInvalid, "%v", err)), nil
+		return a.finish(refused(err)), nil
 	}
 	start := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, a.hold())
@@ -110,9 +116,10 @@ func (a *attempt) finish(r Result) Result {
 	if r.Response != nil {
 		r.Response.Body, r.Response.Truncated = r.Text, r.Truncated
 	}
-	if r.Text = a.scrub.Text(a.heading) + r.Text; strings.TrimSpace(r.Text) == "" {
+	if strings.TrimSpace(r.Text) == "" {
 		r.Text = "(no content)" // Some providers refuse an empty result.
 	}
+	r.Text = a.heading + r.Text
 	r.Unresolved = a.unresolved
 	return r
 }

@@ -39,26 +39,34 @@ type Definition struct {
 // Request is the template of an HTTP request. Its strings may hold {{argument}},
 // ${secret:NAME} and ${run:…}.
 type Request struct {
-	Method      string                `json:"method,omitempty" doc:"GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS. Default POST."`
-	URL         string                `json:"url" maxLength:"8192" doc:"Relative only in an integration."`
-	Query       map[string]string     `json:"query,omitempty"`
-	QueryStyles map[string]QueryStyle `json:"query_styles,omitempty" doc:"How a parameter writes an array or an object."`
-	Headers     map[string]string     `json:"headers,omitempty"`
-	Body        json.RawMessage       `json:"body,omitempty" doc:"A JSON template. Without it, the arguments that no template names form the body."`
-	BodyFormat  string                `json:"body_format,omitempty" enum:"json,form" doc:"Default json."`
-	Auth        *Auth                 `json:"auth,omitempty"`
+	Method  string            `json:"method,omitempty" doc:"GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS. Default POST."`
+	URL     string            `json:"url" maxLength:"8192" doc:"Relative only in an integration."`
+	Query   map[string]string `json:"query,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Cookies map[string]string `json:"cookies,omitempty"`
+
+	Body       json.RawMessage `json:"body,omitempty" doc:"A JSON template. Without it, the arguments that no template names form the body."`
+	BodyFormat string          `json:"body_format,omitempty" enum:"json,form,multipart,text" doc:"Default json."`
+	Auth       *Auth           `json:"auth,omitempty"`
+
+	QueryStyles  map[string]Style `json:"query_styles,omitempty" doc:"How a query parameter or a form field writes an array or an object."`
+	PathStyles   map[string]Style `json:"path_styles,omitempty" doc:"The same for the path, by argument."`
+	HeaderStyles map[string]Style `json:"header_styles,omitempty" doc:"The same by header."`
+	CookieStyles map[string]Style `json:"cookie_styles,omitempty" doc:"The same by cookie."`
 }
 
 // The body formats.
 const (
-	FormatJSON = "json"
-	FormatForm = "form"
+	FormatJSON      = "json"
+	FormatForm      = "form"
+	FormatMultipart = "multipart"
+	FormatText      = "text"
 )
 
-// QueryStyle is OpenAPI's style and explode, for one query parameter.
-type QueryStyle struct {
-	Style   string `json:"style,omitempty" enum:"form,spaceDelimited,pipeDelimited,tabDelimited,deepObject" doc:"Default form."`
-	Explode *bool  `json:"explode,omitempty" doc:"Default: true for form, false for the delimited styles."`
+// Style is OpenAPI's style and explode, for one parameter.
+type Style struct {
+	Style   string `json:"style,omitempty" enum:"form,spaceDelimited,pipeDelimited,tabDelimited,deepObject,simple,label,matrix" doc:"Default: form in a query or cookie, simple in a path or header."`
+	Explode *bool  `json:"explode,omitempty" doc:"Default: true for form, else false."`
 }
 
 // AuthType is a way to present a secret.

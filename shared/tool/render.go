@@ -1,0 +1,200 @@
+package tool
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"bancada/shared/secret"
+)
+
+// Inputs are what a request's placeholders stand for.
+type Inputs struct {
+	Arguments Arguments
+	// Spread names an object argument whose members take the place of the declared
+	// arguments that no template names.
+	Spread string
+	// A secret that is not here is the empty string.
+	Secrets                   map[string]secret.Secret
+	Tenant, UserID, SessionID string
+}
+
+func (in Inputs) run(name string) (value string, known bool) {
+	switch name {
+	case "tenant_external_id":
+		return in.Tenant, true
+	case "user_id":
+		return in.UserID, true
+	case "session_id":
+		return in.SessionID, true
+	}
+	return "", false
+}
+
+// Rendered is a request that is ready to send, but for an OAuth token. It holds secrets in the clear.
+type Rendered struct {
+	Method string
+	URL    *url.URL
+	Header http.Header
+	// Body is nil when there is none.
+	Body []byte
+}
+
+// renderer keeps the first fault and carries on, which spares every step an error result.
+type renderer struct {
+	Request
+	in  Inputs
+	err error
+}
+
+// Render fills in the templates of a request that has passed [Request.Check]. Each value
+// is escaped for where it stands. The error is written for the model, and holds no secret.
+func (r Request) Render(in Inputs) (Rendered, error) {
+	w := &renderer{Request: r, in: in}
+	w.Method = cmp.Or(r.Method, http.MethodPost)
+	origin, path, query := splitURL(r.URL)
+	fixed := w.fixedParams()
+	loose := w.loose(fixed)
+
+	target := origin + w.path(path)
+	if rawQuery := w.query(query, fixed, loose); rawQuery != "" {
+		target += "?" + rawQuery
+	}
+	out := Rendered{Method: w.Method, Header: w.headers()}
+	w.body(&out, loose)
+	var err error
+	if out.URL, err = url.Parse(target); err != nil {
+		w.fail("the tool's URL is not valid")
+	}
+	if w.err != nil {
+		return Rendered{}, w.err
+	}
+	return out, nil
+}
+
+func (w *renderer) fail(format string, args ...any) {
+	if w.err == nil {
+		w.err = fmt.Errorf(format, args...)
+	}
+}
+
+// text expands t where only text can stand. There an absent argument is empty.
+func (w *renderer) text(t template, escapeLiteral, escape func(string) string) string {
+	var b strings.Builder
+	for _, p := range t {
+		switch p.source {
+		case literal:
+			b.WriteString(escapeLiteral(p.text))
+		case argument:
+			v, _ := w.in.Arguments.lookup(p.text)
+			b.WriteString(escape(asText(v)))
+		case secretValue:
+			b.WriteString(escape(w.in.Secrets[p.text].Reveal()))
+		case runValue:
+			v, _ := w.in.run(p.text)
+			if v == "" {
+				w.fail("the tool needs ${run:%s}, and this call has no %[1]s", p.text)
+			}
+			b.WriteString(escape(v))
+		}
+	}
+	return b.String()
+}
+
+// value expands t where any JSON value can stand. It reports false for an absent argument.
+func (w *renderer) value(t template) (any, bool) {
+	if name, ok := t.only(); ok {
+		return w.in.Arguments.lookup(name)
+	}
+	return w.text(t, verbatim, verbatim), true
+}
+
+// loose returns the declared arguments that no template names, less any that would
+// pass for a fixed parameter. Frameworks merge query and body, so that holds for both.
+func (w *renderer) loose(fixed []string) object {
+	args, named := w.in.Arguments, w.Arguments()
+	members := args.values
+	if w.in.Spread != "" {
+		spread, _ := args.values.get(w.in.Spread)
+		members, _ = spread.(object)
+	}
+	loose := object{}
+	for _, m := range members {
+		if (w.in.Spread != "" || slices.Contains(args.declared, m.key)) && !names(named, m.key) && !shadows(m.key, fixed) {
+			loose = append(loose, m)
+		}
+	}
+	return loose
+}
+
+// names reports whether one of the placeholders names the argument or a part of it.
+func names(placeholders []string, argument string) bool {
+	return slices.ContainsFunc(placeholders, func(p string) bool {
+		return p == argument || strings.HasPrefix(p, argument+".")
+	})
+}
+
+func (r Request) takesBody() bool {
+	return r.Method == http.MethodPost || r.Method == http.MethodPut || r.Method == http.MethodPatch
+}
+
+func (w *renderer) headers() http.Header {
+	h := http.Header{}
+	for _, name := range sortedKeys(w.Headers) {
+		v, _ := w.value(parseTemplate(w.Headers[name]))
+		if v == nil || reservedHeader(name) {
+			continue
+		}
+		h.Set(name, w.HeaderStyles[name].inline(name, v, verbatim))
+	}
+	cookies := h.Values("Cookie")
+	for _, p := range w.templateParams(w.Cookies, w.CookieStyles, sortedKeys(w.Cookies)) {
+		cookies = append(cookies, url.QueryEscape(p.name)+"="+p.value)
+	}
+	if len(cookies) > 0 {
+		h.Set("Cookie", strings.Join(cookies, "; "))
+	}
+	if a := w.Auth; a != nil {
+		switch value := w.in.Secrets[a.Secret]; {
+		case a.Type == Bearer:
+			h.Set("Authorization", "Bearer "+value.Reveal())
+		case a.Type == Basic:
+			h.Set("Authorization", "Basic "+a.BasicCredentials(value).Reveal())
+		case a.Type == APIKey && a.Header != "":
+			h.Set(a.Header, value.Reveal())
+		}
+	}
+	for name, values := range h {
+		if !httpguts.ValidHeaderFieldValue(values[0]) {
+			w.fail("the header %s cannot hold a line break or another control character", name)
+		}
+	}
+	return h
+}
+
+// BasicCredentials returns what follows "Basic " in the Authorization header.
+func (a Auth) BasicCredentials(value secret.Secret) secret.Secret {
+	pair := value.Reveal()
+	if a.Username != "" || !strings.Contains(pair, ":") {
+		pair = a.Username + ":" + pair
+	}
+	return secret.New(base64.StdEncoding.EncodeToString([]byte(pair)))
+}
+
+// reservedHeaders are the trusted ones, and those that frame the message.
+var reservedHeaders = []string{
+	"x-account-id", "x-tenant-external-id", "x-agent-id", "x-user-id", "x-session-id", "x-stream-id",
+	"x-tool-call-id", "x-bancada-signature", "x-callback-url",
+	"host", "content-length", "transfer-encoding", "connection", "upgrade", "te", "trailer", "accept-encoding",
+}
+
+func reservedHeader(name string) bool {
+	// CGI and its heirs read an underscore as a hyphen.
+	return slices.Contains(reservedHeaders, strings.ReplaceAll(strings.ToLower(name), "_", "-"))
+}

@@ -1,0 +1,184 @@
+package tool
+
+import (
+	"encoding/hex"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// splitURL takes a URL template apart. A fragment is never sent, so it is dropped.
+func splitURL(raw string) (origin string, path, query template) {
+	if scheme, rest, ok := strings.Cut(raw, "://"); ok && !strings.ContainsAny(scheme, "/?#") {
+		end := strings.IndexAny(rest+"/", "/?#")
+		origin, raw = scheme+"://"+rest[:end], rest[end:]
+	}
+	target, _, _ := parseTemplate(raw).cut("#")
+	path, query, _ = target.cut("?")
+	return origin, path, query
+}
+
+// Hostname returns the host, without its port, of an absolute URL template.
+func Hostname(rawURL string) string {
+	origin, _, _ := splitURL(rawURL)
+	u, err := url.Parse(origin)
+	if err != nil {
+		return ""
+	}
+	return u.Hostname()
+}
+
+// escapeWritten escapes what a URL's author left unescaped, and keeps what they escaped.
+// Otherwise net/url would encode the whole path anew, and turn a value's %2F into a slash.
+func escapeWritten(s string) string {
+	var b strings.Builder
+	for i := range len(s) {
+		c := s[i]
+		keep := c > ' ' && c < 0x7f && !strings.ContainsRune("\"#%<>\\^`{|}", rune(c))
+		if c == '%' && i+2 < len(s) {
+			_, err := hex.DecodeString(s[i+1 : i+3])
+			keep = err == nil
+		}
+		if keep {
+			b.WriteByte(c)
+		} else {
+			fmt.Fprintf(&b, "%%%02X", c)
+		}
+	}
+	return b.String()
+}
+
+func (w *renderer) path(t template) string {
+	var b strings.Builder
+	for _, p := range t {
+		if p.source == literal {
+			b.WriteString(escapeWritten(p.text))
+			continue
+		}
+		var text, name string
+		if p.source == argument {
+			v, _ := w.in.Arguments.lookup(p.text)
+			if name = fmt.Sprintf("the argument %q", p.text); v == nil {
+				w.fail("%s is required: it is part of the URL's path", name)
+			}
+			text = w.PathStyles[p.text].inline(p.text, v, url.PathEscape)
+		} else {
+			text, name = w.text(template{p}, verbatim, url.PathEscape), "the run's "+p.text
+		}
+		if p.source != secretValue && (text == "" || text == "." || text == "..") {
+			w.fail(`%s is part of the URL's path, so it cannot be empty, "." or ".."`, name)
+		}
+		b.WriteString(text)
+	}
+	return b.String()
+}
+
+// fixedParams returns the names that the URL, query and auth set, or would set.
+func (r Request) fixedParams() []string {
+	fixed := sortedKeys(r.Query)
+	_, _, query := splitURL(r.URL)
+	for _, pair := range query.split("&") {
+		if name, _ := paramOf(pair); name != "" {
+			fixed = append(fixed, name)
+		}
+	}
+	if name := r.authParam(); name != "" {
+		fixed = append(fixed, name)
+	}
+	return fixed
+}
+
+func (r Request) authParam() string {
+	if r.Auth == nil || r.Auth.Type != APIKey {
+		return ""
+	}
+	return r.Auth.Query
+}
+
+// paramOf splits one name=value of a URL's own query.
+func paramOf(pair template) (string, template) {
+	key, value, _ := pair.cut("=")
+	written, _ := key.fixed()
+	name, _ := url.QueryUnescape(escapeWritten(written)) // What escapeWritten gives always unescapes.
+	return name, value
+}
+
+// shadows reports whether some server would take name for one of the fixed parameters.
+func shadows(name string, fixed []string) bool {
+	name = paramKey(name)
+	return slices.ContainsFunc(fixed, func(f string) bool {
+		f = paramKey(f)
+		return strings.HasPrefix(name, f) || strings.HasPrefix(f, name)
+	})
+}
+
+// paramKey spells a name as the most lenient servers read it: ASP.NET ignores case, PHP
+// reads dots and spaces as underscores, and for many a[b] and [a] overwrite a.
+func paramKey(name string) string {
+	name = strings.NewReplacer(".", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(name)))
+	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '[' || r == ']' || r == 0 }), "[") + "["
+}
+
+// styled writes one parameter. An object's members bring names that the model chose,
+// so those that would pass for another of the taken names are left out.
+func styled(name string, v any, style Style, taken []string) []param {
+	params := style.params(name, v)
+	if _, ok := v.(object); !ok {
+		return params
+	}
+	others := slices.DeleteFunc(slices.Clone(taken), func(t string) bool { return t == name })
+	return slices.DeleteFunc(params, func(p param) bool { return p.name != name && shadows(p.name, others) })
+}
+
+func (w *renderer) templateParams(templates map[string]string, styles map[string]Style, taken []string) []param {
+	var params []param
+	for _, name := range sortedKeys(templates) {
+		v, _ := w.value(parseTemplate(templates[name]))
+		params = append(params, styled(name, v, styles[name], taken)...)
+	}
+	return params
+}
+
+func (w *renderer) memberParams(members object, taken []string) []param {
+	taken = slices.Clone(taken)
+	for _, m := range members {
+		taken = append(taken, m.key)
+	}
+	var params []param
+	for _, m := range members {
+		params = append(params, styled(m.key, m.value, w.QueryStyles[m.key], taken)...)
+	}
+	return params
+}
+
+func (w *renderer) query(written template, fixed []string, loose object) string {
+	var pairs []string
+	auth := w.authParam()
+	add := func(params []param) {
+		for _, p := range params {
+			if auth == "" || p.name != auth {
+				pairs = append(pairs, p.String())
+			}
+		}
+	}
+	for _, pair := range written.split("&") {
+		name, value := paramOf(pair)
+		if _, whole := value.only(); whole {
+			v, _ := w.value(value)
+			add(styled(name, v, w.QueryStyles[name], fixed))
+		} else if len(pair) > 0 && (auth == "" || name != auth) {
+			pairs = append(pairs, w.text(pair, escapeWritten, escapeQuery))
+		}
+	}
+	add(w.templateParams(w.Query, w.QueryStyles, fixed))
+	if !w.takesBody() {
+		add(w.memberParams(loose, fixed))
+	}
+	if auth != "" {
+		pairs = append(pairs, param{auth, escapeQuery(w.in.Secrets[w.Auth.Secret].Reveal())}.String())
+	}
+	return strings.Join(pairs, "&")
+}
+
+func (p param) String() string { return escapeQuery(p.name) + "=" + p.value }

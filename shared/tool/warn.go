@@ -1,0 +1,63 @@
+package tool
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"bancada/shared/fault"
+)
+
+// nearMiss finds what was probably meant as a placeholder, such as ${TOKEN}.
+var nearMiss = regexp.MustCompile(`\$\{[^{}]*\}|\{\{`)
+
+// singleBrace finds OpenAPI's spelling of a path parameter.
+var singleBrace = regexp.MustCompile(`\{\w+\}`)
+
+// Warnings returns what is legal in r but probably wrong, given its input_schema.
+func (r Request) Warnings(schema json.RawMessage) []fault.Warning {
+	var warnings []fault.Warning
+	warn := func(code, format string, args ...any) { warnings = append(warnings, fault.Warn(code, format, args...)) }
+
+	for _, name := range sortedKeys(r.Headers) {
+		if reservedHeader(name) {
+			warn("HEADER_RESERVED", "headers.%s is set by Bancada, so this value is never sent", name)
+		}
+	}
+	for field, t := range r.templates() {
+		for _, p := range t {
+			found := nearMiss.FindString(p.text)
+			if found == "" && field == "url" {
+				found = singleBrace.FindString(p.text)
+			}
+			if found != "" && p.source == literal {
+				warn("PLACEHOLDER_UNKNOWN", "%s: %s is sent as it is; placeholders are {{argument}}, ${secret:NAME} and ${run:…}", field, found)
+			}
+		}
+	}
+	body, _ := r.parseBody() // Check has refused a malformed one.
+	if text, ok := body.(string); ok && json.Valid([]byte(text)) && strings.HasPrefix(strings.TrimSpace(text), "{") {
+		warn("BODY_IS_STRING", "body is a string that holds JSON, so it is sent as a string; write the object itself")
+	}
+
+	doc, _ := parseJSON(schema) // An absent schema declares nothing.
+	root, _ := doc.(object)
+	declared := sortedKeys(schemaWalk{root}.declared(root, map[string]bool{}))
+	named, fixed := r.Arguments(), r.fixedParams()
+	for _, name := range named {
+		if !slices.ContainsFunc(declared, func(d string) bool { return names([]string{name}, d) }) {
+			warn("ARGUMENT_UNDECLARED", "{{%s}} is not in input_schema, so the model will not know to send it", name)
+		}
+	}
+	for _, name := range declared {
+		switch {
+		case names(named, name):
+		case shadows(name, fixed):
+			warn("ARGUMENT_UNUSED", "the argument %q is never sent: the URL, query or auth sets that name", name)
+		case body != nil && r.takesBody():
+			warn("ARGUMENT_UNUSED", "the argument %q is never sent: there is a body, and no template names it", name)
+		}
+	}
+	return warnings
+}
