@@ -1,0 +1,175 @@
+// Package chat holds a conversation with an agent on the terminal. Start at [Chat].
+package chat
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"bancada/cmd/bancada/client"
+	"bancada/cmd/bancada/term"
+)
+
+// ErrWaiting means that a run is not over, because a call awaits approval.
+var ErrWaiting = errors.New("the run is waiting for approval")
+
+// Options are the fields that every query of a chat carries.
+type Options struct {
+	ConversationID string `json:"conversation_id,omitempty"`
+	UserID         string `json:"user_id,omitempty"`
+	Tenant         string `json:"tenant_external_id,omitempty"`
+	UseDraft       bool   `json:"use_draft,omitempty"`
+}
+
+// Chat is one conversation.
+type Chat struct {
+	Options
+	API *client.Client
+	// Out gets the answers, and Notes all else, so that a pipe holds only answers.
+	Out, Notes *term.Printer
+	// JSON, if set, gets each run as one line, in place of its answer.
+	JSON io.Writer
+	// In holds the messages, one a line, when Run is given none.
+	In io.Reader
+	// Interactive means that a person types In, and can be asked to approve a call.
+	Interactive bool
+
+	agent agent
+	lines <-chan line
+}
+
+type agent struct {
+	ID            string `json:"id"`
+	Name          string `json:"name"`
+	ExternalID    string `json:"external_id"`
+	Tenant        string `json:"tenant_external_id"`
+	Configuration struct {
+		Streaming bool `json:"streaming_enabled"`
+	} `json:"configuration"`
+}
+
+// Run talks to the agent with that id, external id or name: once if there is a message,
+// else until the input ends.
+func (c *Chat) Run(ctx context.Context, ref, message string) (err error) {
+	if c.agent, err = c.find(ctx, ref); err != nil {
+		return err
+	}
+	if message != "" {
+		return c.turn(ctx, message)
+	}
+	if c.Interactive {
+		c.Notes.Printf("%s %s\n", term.Bold.Of(c.agent.Name), term.Dim.Of("· Ctrl-D leaves, Ctrl-C cancels the run"))
+	}
+	for {
+		message, err := c.read(ctx, "\n› ")
+		if errors.Is(err, io.EOF) {
+			c.goodbye()
+			return nil
+		}
+		if err == nil && message != "" {
+			// A person can try again; a script must learn of the failure.
+			if err = c.turn(ctx, message); err != nil && c.Interactive && ctx.Err() == nil {
+				c.Notes.Printf("%s %s\n", term.Red.Of("✗"), err)
+				continue
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Chat) goodbye() {
+	if c.Interactive && c.ConversationID != "" {
+		c.Notes.Printf("\n%s\n", term.Dim.Of("To go on later, add --conversation "+c.ConversationID))
+	}
+}
+
+type line struct {
+	text string
+	err  error
+}
+
+// read returns the next line. Reading a terminal cannot be interrupted, hence the goroutine.
+func (c *Chat) read(ctx context.Context, prompt string) (string, error) {
+	if c.lines == nil {
+		lines := make(chan line, 1)
+		c.lines = lines
+		go func() {
+			defer close(lines)
+			scanner := bufio.NewScanner(c.In)
+			scanner.Buffer(nil, 1<<20)
+			for scanner.Scan() {
+				select {
+				case lines <- line{text: scanner.Text()}:
+				case <-ctx.Done():
+					return
+				}
+			}
+			if err := scanner.Err(); err != nil {
+				lines <- line{err: fmt.Errorf("read a message: %w", err)}
+			}
+		}()
+	}
+	if c.Interactive {
+		c.Notes.Printf("%s", term.Cyan.Of(prompt))
+	}
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case l, ok := <-c.lines:
+		if !ok {
+			return "", io.EOF
+		}
+		return strings.TrimSpace(l.text), l.err
+	}
+}
+
+func (c *Chat) find(ctx context.Context, ref string) (agent, error) {
+	if strings.HasPrefix(ref, "agt_") {
+		var a agent
+		if err := c.API.Get(ctx, client.Path("agents", ref), &a); client.Refusal(err).Status != http.StatusNotFound {
+			return a, err
+		}
+	}
+	for _, filter := range []string{"external_id", "search"} {
+		found, err := client.List[agent](ctx, c.API, "/v1/agents?limit=100&"+filter+"="+url.QueryEscape(ref))
+		if err != nil {
+			return agent{}, err
+		}
+		found = slices.DeleteFunc(found, func(a agent) bool {
+			named := a.ExternalID == ref || filter == "search" && strings.EqualFold(a.Name, ref)
+			return !named || c.Tenant != "" && a.Tenant != "" && a.Tenant != c.Tenant
+		})
+		if len(found) == 1 {
+			return found[0], nil
+		}
+		if len(found) > 1 {
+			var ids []string
+			for _, a := range found {
+				ids = append(ids, a.ID)
+			}
+			return agent{}, fmt.Errorf("%d agents are named %q; give one of their ids: %s", len(found), ref, strings.Join(ids, ", "))
+		}
+	}
+	return agent{}, fmt.Errorf("no agent has the id, external id or name %q", ref)
+}
+
+// Names lists the agents for shell completion: one page, since someone is waiting at a key.
+func Names(ctx context.Context, api *client.Client, typed string) ([]string, error) {
+	var page struct {
+		Data []agent `json:"data"`
+	}
+	err := api.Get(ctx, "/v1/agents?limit=100&search="+url.QueryEscape(typed), &page)
+	var names []string
+	for _, a := range page.Data {
+		names = append(names, term.Line(a.Name, 100))
+	}
+	return names, err
+}
