@@ -3,33 +3,95 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"bancada/cmd/bancada/chat"
+	"bancada/cmd/bancada/term"
 )
+
+// version is set by scripts/build.
+var version string
+
+// The exit statuses, which scripts rely on.
+const (
+	exitOK          = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitWaiting     = 3
+	exitInterrupted = 130
+)
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "bancada",
-		Short:         "AI agents that call your customers' APIs",
+		Use:   "bancada",
+		Short: "AI agents that call your customers' APIs",
+		Long: `Bancada runs AI agents that call your customers' APIs, with credentials that the
+model never sees.
+
+chat, import, export and apply talk to the deployment at BANCADA_URL, with the key
+in BANCADA_API_KEY.`,
+		Example: `  bancada demo     watch an agent call an API; needs no set-up
+  bancada serve    run the whole API on this machine`,
+		Version:       buildVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-	// One command a line.
+		chatCommand(),
 	)
 	return root
 }
 
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// execute runs a command line, prints its error and returns its exit status.
+func execute(ctx context.Context, root *cobra.Command) int {
+	// Cobra calls this once it has accepted the command, its flags and its arguments.
+	accepted := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		accepted = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitOK
+	}
+	out := notes(root)
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		out.Printf("\n%s interrupted\n", term.Red.Of("bancada:"))
+		return exitInterrupted
+	}
+	out.Printf("%s %s\n", term.Red.Of("bancada:"), err)
+	if !accepted || errors.As(err, new(usageError)) {
+		out.Printf("See \"%s --help\".\n", cmd.CommandPath())
+		return exitUsage
+	}
+	if errors.Is(err, chat.ErrWaiting) {
+		return exitWaiting
+	}
+	return exitFailed
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := rootCommand().ExecuteContext(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bancada:", err)
-		os.Exit(1)
-	}
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	os.Exit(execute(ctx, rootCommand()))
 }

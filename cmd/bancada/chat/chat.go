@@ -162,14 +162,16 @@ func (c *Chat) find(ctx context.Context, ref string) (agent, error) {
 }
 
 // Names lists the agents for shell completion: one page, since someone is waiting at a key.
-func Names(ctx context.Context, api *client.Client, typed string) ([]string, error) {
+func Names(ctx context.Context, api *client.Client, typed string) []string {
 	var page struct {
 		Data []agent `json:"data"`
 	}
-	err := api.Get(ctx, "/v1/agents?limit=100&search="+url.QueryEscape(typed), &page)
+	if err := api.Get(ctx, "/v1/agents?limit=100&search="+url.QueryEscape(typed), &page); err != nil {
+		return nil // A shell has nowhere to show it.
+	}
 	var names []string
 	for _, a := range page.Data {
 		names = append(names, term.Line(a.Name, 100))
 	}
-	return names, err
+	return names
 }
