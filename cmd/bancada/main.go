@@ -47,6 +47,7 @@ in BANCADA_API_KEY.`,
 	}
 	root.AddCommand(
 		chatCommand(),
+		importCommand(),
 	)
 	return root
 }
