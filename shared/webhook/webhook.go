@@ -71,22 +71,25 @@ type Event struct {
 	Notes string    `json:"notes,omitempty"`
 }
 
-// body is what the endpoint receives.
-type body struct {
+// Body is what the endpoint receives.
+type Body struct {
 	ID        string    `json:"id"`
 	Type      Type      `json:"type"`
 	CreatedAt time.Time `json:"created_at"`
-	Data      struct {
-		Tenant *string `json:"tenant_external_id"`
-		Data
-	} `json:"data"`
+	Data      Subject   `json:"data"`
+}
+
+// Subject is [Data] with its tenant, which is null when there is none.
+type Subject struct {
+	Tenant *string `json:"tenant_external_id"`
+	Data
 }
 
 // delivery is the stored message.
 type delivery struct {
 	URL       string `json:"url"`
 	PublicURL string `json:"public_url"`
-	Body      body   `json:"body"`
+	Delivery
 }
 
 // Enqueue starts a delivery, and returns the ops that make it real: put them in the write
@@ -97,15 +100,17 @@ func Enqueue(ctx context.Context, w workflow.Workflow, m Message) ([]store.Op, e
 		return nil, nil
 	}
 	now := time.Now().UTC()
-	d := delivery{URL: m.URL, PublicURL: m.PublicURL, Body: body{ID: ids.New("msg"), Type: m.Type, CreatedAt: now.Truncate(time.Millisecond)}}
-	d.Body.Data.Tenant, d.Body.Data.Data = m.Tenant.Ptr(), m.Data
-	job := workflow.Job{Kind: Kind, Account: m.Account, Tenant: m.Tenant, ID: d.Body.ID, At: now}
+	body := Body{ID: ids.New("msg"), Type: m.Type, CreatedAt: now.Truncate(time.Millisecond), Data: Subject{m.Tenant.Ptr(), m.Data}}
+	d := delivery{URL: m.URL, PublicURL: m.PublicURL, Delivery: Delivery{Message: body, Status: Retrying}}
+	job := workflow.Job{Kind: Kind, Account: m.Account, Tenant: m.Tenant, ID: body.ID, At: now}
 	if err := w.Start(ctx, job); err != nil {
 		return nil, fmt.Errorf("start the delivery of %s: %w", m.Type, err)
 	}
-	return []store.Op{store.Put(key(job), d)}, nil
+	return []store.Op{store.Put(key(job.Scope(), job.ID), d)}, nil
 }
 
-func key(job workflow.Job) store.Key {
-	return store.Key{Table: store.Activity, Partition: job.Scope().Partition(job.Tenant, "webhook", job.ID), Sort: "delivery"}
+// key takes a scope that is confined to the message's tenant.
+func key(s scope.Scope, id string) store.Key {
+	tenant, _ := s.Confined()
+	return store.Key{Table: store.Activity, Partition: s.Partition(tenant, "webhook", id), Sort: "delivery"}
 }

@@ -37,6 +37,14 @@ type Plan struct {
 	Until time.Time
 }
 
+// Unwritten is the plan of a job that is due and finds nothing, because the write that
+// follows its start has not committed. It looks again ever less often, and ends once no
+// request that could have started it is still alive. The job's At must be set.
+func Unwritten(job Job) Plan {
+	waited := time.Since(job.At)
+	return Plan{Done: waited > 16*time.Minute, Until: time.Now().Add(max(waited, 20*time.Millisecond))}
+}
+
 // Handler does one kind of job. Any of its functions may be repeated, or die at any
 // line; one that returns an error is tried again later.
 type Handler struct {
