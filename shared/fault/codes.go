@@ -110,5 +110,6 @@ var (
 
 // Scheduled events.
 var (
-	EventNotFound = Code{"EVENT_NOT_FOUND", Missing}
+	EventNotFound   = Code{"EVENT_NOT_FOUND", Missing}
+	EventAlreadyDue = Code{"EVENT_ALREADY_DUE", Conflict}
 )

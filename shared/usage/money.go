@@ -28,3 +28,7 @@ func (m Money) String() string {
 	fraction := strconv.FormatInt(int64(Dollar+m%Dollar), 10)[1:]
 	return strings.TrimSuffix(strconv.FormatInt(int64(m/Dollar), 10)+"."+strings.TrimRight(fraction, "0"), ".")
 }
+
+// Dollars returns the amount as replies show it. Under a million dollars it prints with
+// exactly the digits of [Money.String].
+func (m Money) Dollars() float64 { return float64(m) / float64(Dollar) }

@@ -30,6 +30,13 @@ type Question struct {
 // Report sums the usage of the tenants that sc owns, ordered by day, tenant, agent and
 // model. The range is exact: buckets answer for its middle, and the ledger for its edges.
 func Report(ctx context.Context, s store.Store, sc scope.Scope, q Question) ([]Row, error) {
+	if sc.AccountID() == "" {
+		return nil, nil
+	}
+	// Keys spell a year with four digits, and nothing has been counted in the future.
+	if horizon := time.Now().Add(time.Hour).Truncate(bucket); q.To.After(horizon) {
+		q.To = horizon
+	}
 	var mu sync.Mutex
 	sums := map[Group]*Totals{}
 	count := func(at time.Time, r Row) {

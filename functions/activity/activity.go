@@ -1,0 +1,78 @@
+// Package activity serves what an account's agents and keys have done: usage, scheduled
+// events, webhooks that failed, and the audit trail.
+package activity
+
+import (
+	"net/http"
+
+	"bancada/shared/account"
+	"bancada/shared/event"
+	"bancada/shared/httpapi"
+	"bancada/shared/platform"
+	"bancada/shared/resource"
+	"bancada/shared/scope"
+	"bancada/shared/store"
+)
+
+type api struct {
+	store    store.Store
+	calendar event.Calendar
+}
+
+// Routes registers the family's routes.
+func Routes(r *httpapi.Router, p platform.Ports) error {
+	a := api{p.Store, event.New(p)}
+	httpapi.Handle(r, httpapi.Op{
+		ID: "getUsage", Method: http.MethodGet, Path: "/v1/usage", Need: account.UsageRead,
+		Tag: "Usage", Summary: "Sum runs, tokens, images and cost",
+	}, a.usage)
+	httpapi.Handle(r, httpapi.Op{
+		ID: "listAuditEntries", Method: http.MethodGet, Path: "/v1/audit", Need: account.KeysWrite,
+		Tag: "Audit", Summary: "List who changed what, newest first",
+	}, a.audit)
+	httpapi.Handle(r, httpapi.Op{
+		ID: "listScheduledEvents", Method: http.MethodGet, Path: "/v1/scheduled-events", Need: account.AgentsQuery,
+		Tag: "Scheduled events", Summary: "List scheduled events, as JSON or iCalendar",
+	}, a.listEvents)
+	httpapi.Handle(r, httpapi.Op{
+		ID: "getScheduledEvent", Method: http.MethodGet, Path: "/v1/scheduled-events/{event_id}", Need: account.AgentsQuery,
+		Tag: "Scheduled events", Summary: "Read a scheduled event",
+	}, a.getEvent)
+	httpapi.Handle(r, httpapi.Op{
+		ID: "cancelScheduledEvent", Method: http.MethodDelete, Path: "/v1/scheduled-events/{event_id}", Need: account.AgentsQuery,
+		Tag: "Scheduled events", Summary: "Cancel a scheduled event",
+	}, a.cancelEvent)
+	httpapi.Handle(r, httpapi.Op{
+		ID: "listWebhookFailures", Method: http.MethodGet, Path: "/v1/webhook-failures", Need: account.AgentsQuery,
+		Tag: "Webhooks", Summary: "List the messages that a webhook failed to take at least once",
+	}, a.webhookFailures)
+	return nil
+}
+
+// TenantFilter is the filter that every list takes.
+type TenantFilter struct {
+	Tenant *string `query:"tenant_external_id" doc:"Only this tenant's."`
+}
+
+// parse returns nil when there is no filter.
+func (f TenantFilter) parse() (*scope.TenantID, error) {
+	if f.Tenant == nil {
+		return nil, nil
+	}
+	t, err := scope.ParseTenant(f.Tenant)
+	return &t, err
+}
+
+// Paging is the query parameters of a list that package journal keeps.
+type Paging struct {
+	Limit  int    `query:"limit" minimum:"1" maximum:"100" default:"20" doc:"The most items wanted."`
+	Cursor string `query:"cursor" doc:"The next_cursor of the page before."`
+}
+
+func list[T any](page []T, next string) resource.List[T] {
+	l := resource.List[T]{Data: append([]T{}, page...)}
+	if next != "" {
+		l.More = resource.More{HasMore: true, NextCursor: &next}
+	}
+	return l
+}

@@ -1,0 +1,152 @@
+package activity
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // A Lambda's image need not have the zones.
+
+	"bancada/shared/account"
+	"bancada/shared/fault"
+	"bancada/shared/resource"
+	"bancada/shared/scope"
+	"bancada/shared/usage"
+)
+
+type usageInput struct {
+	resource.Paging
+	TenantFilter
+	From    string `query:"from" doc:"A date, or an RFC 3339 time. By default, the first of this month."`
+	To      string `query:"to" doc:"A date, or an RFC 3339 time, itself left out. By default, there is no end."`
+	Zone    string `query:"tz" default:"UTC" doc:"The IANA time zone in which days begin."`
+	GroupBy string `query:"group_by" doc:"Any of agent, tenant, model and day, with commas between."`
+}
+
+// Usage is what one group consumed.
+type Usage struct {
+	Group          map[string]*string `json:"group" doc:"A value for each name in group_by; null where there is none."`
+	Runs           int64              `json:"runs" doc:"Runs that ended, however they did."`
+	InputTokens    int64              `json:"input_tokens" doc:"Cached tokens included."`
+	CachedTokens   int64              `json:"cached_tokens"`
+	OutputTokens   int64              `json:"output_tokens"`
+	Images         int64              `json:"images"`
+	CostUSD        float64            `json:"cost_usd" doc:"The cost of all that has a known price."`
+	UnpricedRuns   int64              `json:"unpriced_runs" doc:"Runs that used a model with no known price."`
+	UnpricedImages int64              `json:"unpriced_images"`
+}
+
+func (a api) usage(ctx context.Context, c account.Caller, in usageInput) (resource.List[Usage], error) {
+	var none resource.List[Usage]
+	q, err := in.question()
+	if err != nil {
+		return none, err
+	}
+	tenant, err := in.parse()
+	if err != nil {
+		return none, err
+	}
+	reach := c.Scope
+	if tenant != nil {
+		reach = reach.Narrow(*tenant)
+	}
+	rows, err := usage.Report(ctx, a.store, reach, q)
+	if err != nil {
+		return none, err
+	}
+	page, err := resource.Paginate("usage", in.Paging, resource.Long, usageSource(rows), nil)
+	return resource.Map(page, func(r usage.Row) Usage { return usageView(r, q.By) }), err
+}
+
+// usageSource resumes after a group, not an offset: new groups appear between pages.
+func usageSource(rows []usage.Row) resource.Source[usage.Row] {
+	position := func(r usage.Row) string {
+		sum := sha256.Sum256([]byte(scope.Join(r.Day, string(r.Tenant), r.Agent, r.Model)))
+		return hex.EncodeToString(sum[:12])
+	}
+	return func(after string, _ int) iter.Seq2[resource.Row[usage.Row], error] {
+		return func(yield func(resource.Row[usage.Row], error) bool) {
+			start := 0
+			if after != "" {
+				if start = 1 + slices.IndexFunc(rows, func(r usage.Row) bool { return position(r) == after }); start == 0 {
+					yield(resource.Row[usage.Row]{}, fault.InvalidCursor.Field("cursor", "belongs to a report with other parameters"))
+					return
+				}
+			}
+			for _, r := range rows[start:] {
+				if !yield(resource.Row[usage.Row]{Value: r, Position: position(r)}, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func usageView(r usage.Row, by usage.By) Usage {
+	group := map[string]*string{}
+	show := func(wanted bool, name, value string) {
+		if wanted && value == "" {
+			group[name] = nil
+		} else if wanted {
+			group[name] = &value
+		}
+	}
+	show(by.Agent, "agent", r.Agent)
+	show(by.Tenant, "tenant", string(r.Tenant))
+	show(by.Model, "model", r.Model)
+	show(by.Day, "day", r.Day)
+	return Usage{
+		Group: group, Runs: r.Runs, InputTokens: r.InputTokens, CachedTokens: r.CachedTokens, OutputTokens: r.OutputTokens,
+		Images: r.Images, CostUSD: r.Cost.Dollars(), UnpricedRuns: r.UnpricedRuns, UnpricedImages: r.UnpricedImages,
+	}
+}
+
+func (in usageInput) question() (q usage.Question, err error) {
+	if q.Zone, err = time.LoadLocation(in.Zone); err != nil || in.Zone == "Local" {
+		return q, fault.ValidationFailed.Field("tz", "%.60q is not an IANA time zone such as America/Sao_Paulo", in.Zone)
+	}
+	now := time.Now().In(q.Zone)
+	if q.From, err = instant("from", in.From, midnight(now.Year(), now.Month(), 1, q.Zone), q.Zone); err != nil {
+		return q, err
+	}
+	if q.To, err = instant("to", in.To, now.Add(24*time.Hour).Truncate(time.Hour), q.Zone); err != nil {
+		return q, err
+	}
+	if in.To != "" && q.To.Before(q.From) {
+		return q, fault.ValidationFailed.Field("to", "is before from, which is %s", q.From.Format(time.RFC3339))
+	}
+	names := map[string]*bool{"agent": &q.By.Agent, "tenant": &q.By.Tenant, "model": &q.By.Model, "day": &q.By.Day}
+	for name := range strings.FieldsFuncSeq(in.GroupBy, func(r rune) bool { return r == ',' || r == ' ' }) {
+		if names[name] == nil {
+			return q, fault.ValidationFailed.Field("group_by", "%.40q is not agent, tenant, model or day", name)
+		}
+		*names[name] = true
+	}
+	return q, nil
+}
+
+func instant(param, text string, absent time.Time, zone *time.Location) (time.Time, error) {
+	if text == "" {
+		return absent, nil
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return midnight(day.Year(), day.Month(), day.Day(), zone), nil
+	}
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return t, fault.ValidationFailed.Field(param, "expected a date such as 2026-01-31, or an RFC 3339 time with any + written as %%2B")
+	}
+	return t, nil
+}
+
+// midnight returns a day's first instant, also where summer time skips from 00:00 to 01:00.
+func midnight(year int, month time.Month, day int, zone *time.Location) time.Time {
+	t := time.Date(year, month, day, 0, 0, 0, 0, zone)
+	if t.Day() != day {
+		_, t = t.ZoneBounds()
+	}
+	return t
+}

@@ -1,0 +1,27 @@
+package activity
+
+import (
+	"context"
+
+	"bancada/shared/account"
+	"bancada/shared/resource"
+	"bancada/shared/webhook"
+)
+
+type failuresInput struct {
+	Paging
+	TenantFilter
+	AgentID string         `query:"agent_id"`
+	Status  webhook.Status `query:"status" enum:"retrying,delivered,abandoned"`
+}
+
+func (a api) webhookFailures(ctx context.Context, c account.Caller, in failuresInput) (resource.List[webhook.Delivery], error) {
+	tenant, err := in.parse()
+	if err != nil {
+		return resource.List[webhook.Delivery]{}, err
+	}
+	page, next, err := webhook.Failures(ctx, a.store, c.Scope, webhook.Filter{
+		Tenant: tenant, AgentID: in.AgentID, Status: in.Status, Cursor: in.Cursor, Limit: in.Limit,
+	})
+	return list(page, next), err
+}
