@@ -16,6 +16,7 @@ import (
 	"bancada/shared/fault"
 	"bancada/shared/ids"
 	"bancada/shared/secret"
+	"bancada/shared/telemetry"
 )
 
 type publicURLKey struct{}
@@ -42,7 +43,10 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if url := e.ports.Config.PublicURL; url != "" {
 		ctx = WithPublicURL(ctx, url)
 	}
+	ctx, end := telemetry.Request(telemetry.With(ctx, telemetry.IDs{Request: requestID}), req, e.route.Path)
 	caller, err := e.gate.Admit(ctx, apiKey(req), requestID, e.route.Need)
+	tenant, _ := caller.Scope.Confined()
+	ctx = telemetry.With(ctx, telemetry.IDs{Account: caller.Account.ID, Tenant: tenant})
 	var a answer
 	if err == nil {
 		a, err = e.serve(ctx, w, req, caller)
@@ -51,7 +55,8 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		a = failure(err, requestID)
 	}
 	a.send(w)
-	e.log(ctx, caller, requestID, a.Status, time.Since(start), err)
+	end(a.Status)
+	e.log(ctx, a.Status, time.Since(start), err)
 }
 
 func (e endpoint) serve(ctx context.Context, w http.ResponseWriter, req *http.Request, c account.Caller) (a answer, err error) {
@@ -105,13 +110,9 @@ func readBody(w http.ResponseWriter, req *http.Request, limit int64) ([]byte, er
 }
 
 // log names the route, not the path: a path can hold a callback's signature.
-func (e endpoint) log(ctx context.Context, c account.Caller, requestID string, status int, took time.Duration, err error) {
+func (e endpoint) log(ctx context.Context, status int, took time.Duration, err error) {
 	level := slog.LevelInfo
-	tenant, _ := c.Scope.Confined()
-	attrs := []slog.Attr{
-		slog.String("request_id", requestID), slog.String("route", e.route.ID), slog.Int("status", status),
-		slog.Int64("latency_ms", took.Milliseconds()), slog.String("account_id", string(c.Account.ID)), slog.String("tenant", string(tenant)),
-	}
+	attrs := []slog.Attr{slog.String("route", e.route.ID), slog.Int("status", status), slog.Int64("latency_ms", took.Milliseconds())}
 	if err != nil {
 		f := fault.From(err)
 		attrs = append(attrs, slog.String("error_code", f.Code.Name))

@@ -34,7 +34,6 @@ func start(ctx context.Context, name string, kind trace.SpanKind, attrs ...attri
 	for name, value := range idsOf(ctx).each {
 		all = append(all, attribute.String("bancada."+name, value))
 	}
-	//nolint:spancheck // The callers end it.
 	return (*t).Start(ctx, name, trace.WithSpanKind(kind), trace.WithAttributes(append(all, attrs...)...))
 }
 
