@@ -1,8 +1,8 @@
 #!/bin/sh
 # MCP's reference server, TypeScript client and conformance suite, with a Node.js that runs them.
 set -eu
-node="$BANCADA_TOOLS/node"
 dir="$BANCADA_TOOLS/mcp"
+node="$dir/node"
 [ -x "$node/bin/node" ] || micromamba create -y -q -p "$node" -c conda-forge nodejs=22
 [ -e "$dir/node_modules/.bin/conformance" ] && exit 0
 

@@ -3,11 +3,12 @@ package agenttool
 import (
 	"encoding/json"
 	"strings"
-	"time"
 
 	"bancada/shared/ids"
+	"bancada/shared/resource"
 	"bancada/shared/scope"
 	"bancada/shared/store"
+	"bancada/shared/tool"
 )
 
 // wording is the editable text that an agent is born with.
@@ -27,17 +28,18 @@ func Automatic(s scope.Scope, tenant scope.TenantID, agentID, language string) [
 	if !ok {
 		w = wordings["en"]
 	}
-	now := time.Now().UTC()
+	now := resource.Now()
 	var ops []store.Op
-	for _, t := range []Tool{
-		{Type: FirstMessage, Active: true, Config: textConfig("message", w.greeting)},
-		{Type: ClarificationRule, Active: true, Config: textConfig("prompt", w.clarification)},
-		{Type: TransferCall, Active: true},
-		{Type: TransferToAgent, Active: true},
+	for _, d := range []Definition{
+		{Type: FirstMessage, IsActive: true, Config: textConfig("message", w.greeting)},
+		{Type: ClarificationRule, IsActive: true, Config: textConfig("prompt", w.clarification)},
+		{Type: TransferCall, IsActive: true},
+		{Type: TransferToAgent, IsActive: true},
 		{Type: ScheduleEvent},
 	} {
-		t.ID, t.AgentID, t.Name, t.CreatedAt, t.UpdatedAt = ids.New("tool"), agentID, string(t.Type), now, now
-		ops = append(ops, store.Put(key(s, tenant, agentID, t.ID), t))
+		d.Name, d.TimeoutMS = string(d.Type), tool.DefaultTimeoutMS
+		t := Tool{ID: ids.New(idPrefix), AgentID: agentID, Definition: d, ConfigType: d.Type, CreatedAt: now, UpdatedAt: now}
+		ops = append(ops, store.Put(Owner{tenant, agentID}.key(s, t.ID), t))
 	}
 	return ops
 }

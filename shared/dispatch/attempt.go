@@ -30,6 +30,8 @@ type attempt struct {
 	unresolved []string
 	// heading goes before the result's text, and is neither scrubbed nor cut.
 	heading string
+	// listing is what an MCP server offered, when the call was to list it.
+	listing listing
 	// sent is set as soon as the call may have reached its tool.
 	sent atomic.Bool
 }

@@ -13,6 +13,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"bancada/shared/dispatch/database"
+	"bancada/shared/dispatch/mcpclient"
 	"bancada/shared/egress"
 	"bancada/shared/platform"
 	"bancada/shared/signature"
@@ -33,15 +35,22 @@ type Dispatcher struct {
 	builtins []Builtin
 	schemas  *lru.Cache[string, *tool.Schema]
 	tokens   *lru.Cache[grant, *tokenSlot]
+
+	databases  *database.Client
+	mcpServers *mcpclient.Client
+	listings   *lru.Cache[string, listing]
 }
 
 // New does no I/O.
 func New(p platform.Ports, builtins ...Builtin) *Dispatcher {
 	schemas, _ := lru.New[string, *tool.Schema](1024) // It fails only for a size below 1.
 	tokens, _ := lru.New[grant, *tokenSlot](4096)
+	listings, _ := lru.New[string, listing](512)
+	guard := egress.New(p.Config.AllowNetworks)
 	return &Dispatcher{
-		ports: p, guard: egress.New(p.Config.AllowNetworks), vault: vault.New(p), signer: signature.New(p.Root),
+		ports: p, guard: guard, vault: vault.New(p), signer: signature.New(p.Root),
 		builtins: builtins, schemas: schemas, tokens: tokens,
+		databases: database.New(guard.DialContext), mcpServers: mcpclient.New(guard.Once().Transport), listings: listings,
 	}
 }
 

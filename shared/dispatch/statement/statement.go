@@ -23,8 +23,8 @@ const (
 
 // Param says where one bound value comes from. Exactly one field is set.
 type Param struct {
-	// Argument is the path of {{a.b}}.
-	Argument []string
+	// Argument is the path in {{a.b}}.
+	Argument string
 	// Run is the name in ${run:name}.
 	Run string
 }
@@ -35,12 +35,12 @@ type Statement struct {
 	Params []Param
 }
 
-// Arguments returns the distinct top-level arguments that s names, in order.
+// Arguments returns the distinct arguments that s names, in order.
 func (s Statement) Arguments() []string {
 	var names []string
 	for _, p := range s.Params {
-		if p.Run == "" && !slices.Contains(names, p.Argument[0]) {
-			names = append(names, p.Argument[0])
+		if p.Run == "" && !slices.Contains(names, p.Argument) {
+			names = append(names, p.Argument)
 		}
 	}
 	return names
@@ -103,7 +103,7 @@ func paramAt(text string) (Param, int, error) {
 	case m[2] == "run":
 		return Param{Run: m[3]}, len(m[0]), nil
 	}
-	return Param{Argument: strings.Split(m[1], ".")}, len(m[0]), nil
+	return Param{Argument: m[1]}, len(m[0]), nil
 }
 
 func marker(driver Driver, n int) string {

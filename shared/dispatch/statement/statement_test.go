@@ -34,9 +34,9 @@ func TestParseBindsPlaceholders(t *testing.T) {
 }
 
 func TestParseSaysWhereValuesComeFrom(t *testing.T) {
-	got, err := Parse(MySQL, "{{endereço.cep}} ${run:tenant_external_id} {{endereço.uf}}")
-	want := []Param{{Argument: []string{"endereço", "cep"}}, {Run: "tenant_external_id"}, {Argument: []string{"endereço", "uf"}}}
-	if err != nil || !reflect.DeepEqual(got.Params, want) || !reflect.DeepEqual(got.Arguments(), []string{"endereço"}) {
+	got, err := Parse(MySQL, "{{endereço.cep}} ${run:tenant_external_id} {{endereço.cep}}")
+	want := []Param{{Argument: "endereço.cep"}, {Run: "tenant_external_id"}, {Argument: "endereço.cep"}}
+	if err != nil || !reflect.DeepEqual(got.Params, want) || !reflect.DeepEqual(got.Arguments(), []string{"endereço.cep"}) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }
