@@ -202,7 +202,7 @@ func (a *Auth) check(guard *egress.Guard) error {
 		return fault.ValidationFailed.Field("auth.username", "must be fixed text with no colon")
 	case a.Type == APIKey && (a.Header == "") == (a.Query == ""):
 		return fault.ValidationFailed.Field("auth", "the type api_key needs either header or query")
-	case a.Header != "" && (!httpguts.ValidHeaderFieldName(a.Header) || reservedHeader(a.Header)):
+	case a.Header != "" && (!httpguts.ValidHeaderFieldName(a.Header) || ReservedHeader(a.Header)):
 		return fault.ValidationFailed.Field("auth.header", "%q is not a header that a tool may set", a.Header)
 	case a.Type != OAuth2:
 		return nil

@@ -148,7 +148,7 @@ func (w *renderer) headers() http.Header {
 	h := http.Header{}
 	for _, name := range sortedKeys(w.Headers) {
 		v, _ := w.value(parseTemplate(w.Headers[name]))
-		if v == nil || reservedHeader(name) {
+		if v == nil || ReservedHeader(name) {
 			continue
 		}
 		h.Set(name, w.HeaderStyles[name].inline(name, v, verbatim))
@@ -194,7 +194,8 @@ var reservedHeaders = []string{
 	"host", "content-length", "transfer-encoding", "connection", "upgrade", "te", "trailer", "accept-encoding",
 }
 
-func reservedHeader(name string) bool {
+// ReservedHeader reports whether a header is one that a tool cannot set.
+func ReservedHeader(name string) bool {
 	// CGI and its heirs read an underscore as a hyphen.
 	return slices.Contains(reservedHeaders, strings.ReplaceAll(strings.ToLower(name), "_", "-"))
 }

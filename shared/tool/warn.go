@@ -21,7 +21,7 @@ func (r Request) Warnings(schema json.RawMessage) []fault.Warning {
 	warn := func(code, format string, args ...any) { warnings = append(warnings, fault.Warn(code, format, args...)) }
 
 	for _, name := range sortedKeys(r.Headers) {
-		if reservedHeader(name) {
+		if ReservedHeader(name) {
 			warn("HEADER_RESERVED", "headers.%s is set by Bancada, so this value is never sent", name)
 		}
 	}
