@@ -46,6 +46,7 @@ in BANCADA_API_KEY.`,
 		SilenceErrors: true,
 	}
 	root.AddCommand(
+		serveCommand(),
 		chatCommand(),
 		importCommand(),
 	)

@@ -19,8 +19,8 @@ import (
 // Limits is an account's plan. An absent limit is no limit.
 type Limits struct {
 	MaxAgents          *int64   `json:"max_agents,omitempty" minimum:"0" doc:"Agents that are not archived."`
-	MaxTokens          *int     `json:"max_tokens,omitempty" minimum:"1" doc:"The highest max_tokens of an agent."`
-	MaxRetrievedChunks *int     `json:"max_retrieved_chunks,omitempty" minimum:"1" doc:"The highest max_retrieved_chunks of an agent."`
+	MaxTokens          *int     `json:"max_tokens,omitempty" minimum:"100" doc:"The highest max_tokens of an agent."`
+	MaxRetrievedChunks *int     `json:"max_retrieved_chunks,omitempty" minimum:"5" doc:"The highest max_retrieved_chunks of an agent."`
 	MonthlyBudgetUSD   *float64 `json:"monthly_budget_usd,omitempty" minimum:"0" maximum:"1000000000"`
 	RequestsPerMinute  *int64   `json:"requests_per_minute,omitempty" minimum:"1"`
 }

@@ -32,7 +32,8 @@ type Content[T any] struct {
 // JSON reads the content as any other body is read.
 func (c Content[T]) JSON() (T, error) {
 	var v T
-	return v, shape.Into(&v, c.Data, c.reply)
+	err := shape.Into(&v, c.Data, c.reply)
+	return v, err
 }
 
 // Schema describes the content for OpenAPI.

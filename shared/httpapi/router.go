@@ -52,6 +52,12 @@ type Op struct {
 	Once Once
 }
 
+// Creates returns the op with the status 201.
+func (op Op) Creates() Op {
+	op.Status = http.StatusCreated
+	return op
+}
+
 // Paths returns the route's path and its aliases.
 func (op Op) Paths() []string {
 	paths := []string{op.Path}

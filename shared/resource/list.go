@@ -32,15 +32,14 @@ func (c Collection[T]) List(ctx context.Context, s scope.Scope, f Filter, l List
 	if err != nil {
 		return List[Entry[T]]{}, err
 	}
-	source, match := c.source(ctx, s, only, l)
-	return Paginate(c.Kind.Name, f.Paging, l.Size, source, match)
+	return Paginate(c.Kind.Name, f.Paging, l.Size, c.Source(ctx, s, only, l), c.matcher(l))
 }
 
 // All yields everything that s reads. Nothing follows an error.
 func (c Collection[T]) All(ctx context.Context, s scope.Scope, l Listing[T]) iter.Seq2[Entry[T], error] {
 	return func(yield func(Entry[T], error) bool) {
-		source, match := c.source(ctx, s, scope.AccountWide, l)
-		for row, err := range source("", Long.Max) {
+		match := c.matcher(l)
+		for row, err := range c.Source(ctx, s, scope.AccountWide, l)("", Long.Max) {
 			if (err != nil || match(row.Value)) && !yield(row.Value, err) {
 				return
 			}
@@ -48,21 +47,25 @@ func (c Collection[T]) All(ctx context.Context, s scope.Scope, l Listing[T]) ite
 	}
 }
 
-// source reads tenants' own partitions where it can, and the directory otherwise.
-func (c Collection[T]) source(ctx context.Context, s scope.Scope, only scope.TenantID, l Listing[T]) (Source[Entry[T]], func(Entry[T]) bool) {
-	match := func(e Entry[T]) bool {
+func (c Collection[T]) matcher(l Listing[T]) func(Entry[T]) bool {
+	return func(e Entry[T]) bool {
 		return (l.Group == "" || slices.Contains(c.Kind.Groups(e.Value), l.Group)) && (l.Match == nil || l.Match(e))
 	}
+}
+
+// Source returns the candidates of a list: all that s reads, or only one tenant's. It reads
+// tenants' own partitions where it can, and the directory otherwise.
+func (c Collection[T]) Source(ctx context.Context, s scope.Scope, only scope.TenantID, l Listing[T]) Source[Entry[T]] {
 	own, confined := s.Confined()
 	switch {
 	case !s.Reads(only):
-		return func(string, int) iter.Seq2[Row[Entry[T]], error] { return func(func(Row[Entry[T]], error) bool) {} }, match
+		return func(string, int) iter.Seq2[Row[Entry[T]], error] { return func(func(Row[Entry[T]], error) bool) {} }
 	case only != scope.AccountWide || confined && own == scope.AccountWide:
-		return c.partition(ctx, s, only, l), match
+		return c.partition(ctx, s, only, l)
 	case confined:
-		return merge(c.partition(ctx, s, own, l), c.partition(ctx, s, scope.AccountWide, l), l.Descending), match
+		return Merge(c.partition(ctx, s, own, l), c.partition(ctx, s, scope.AccountWide, l), l.Descending)
 	default:
-		return c.everyTenant(ctx, s, l), match
+		return c.everyTenant(ctx, s, l)
 	}
 }
 
@@ -73,7 +76,7 @@ func (c Collection[T]) partition(ctx context.Context, s scope.Scope, tenant scop
 		return func(yield func(Row[Entry[T]], error) bool) {
 			for row, err := range records(after, batch) {
 				e := row.Value.Value
-				if e.Rev = row.Value.Rev; !yield(Row[Entry[T]]{e, row.Position, row.Bytes}, err) {
+				if e.Rev = row.Value.Rev; !yield(Row[Entry[T]]{e, row.Position, row.Bytes + c.weight(e)}, err) {
 					return
 				}
 			}
@@ -129,14 +132,21 @@ func (c Collection[T]) resolve(ctx context.Context, s scope.Scope, pointers []st
 			if err != nil {
 				return nil, err
 			}
-			rows = append(rows, Row[Entry[T]]{e, scope.Join(c.slot(e)), len(item.Data)})
+			rows = append(rows, Row[Entry[T]]{e, scope.Join(c.slot(e)), len(item.Data) + c.weight(e)})
 		}
 	}
 	return rows, nil
 }
 
-// merge interleaves two sources by position.
-func merge[T any](a, b Source[T], descending bool) Source[T] {
+func (c Collection[T]) weight(e Entry[T]) int {
+	if c.Kind.Weight == nil {
+		return 0
+	}
+	return c.Kind.Weight(e.Value)
+}
+
+// Merge interleaves two sources by position.
+func Merge[T any](a, b Source[T], descending bool) Source[T] {
 	return func(after string, batch int) iter.Seq2[Row[T], error] {
 		return func(yield func(Row[T], error) bool) {
 			next, stop := iter.Pull2(b(after, batch))

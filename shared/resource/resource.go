@@ -34,6 +34,8 @@ type Kind[T any] struct {
 	Conflict func(T) *fault.Error
 	// Groups gives the ids of the parents under which the resource is also listed.
 	Groups func(T) []string
+	// Weight gives the bytes that a reply adds from outside the record, for the size of a page.
+	Weight func(T) int
 }
 
 // Entry is a stored resource.

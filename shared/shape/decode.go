@@ -17,14 +17,16 @@ import (
 // Decode reads a JSON object as a T. Its errors are faults that name the field.
 func Decode[T any](raw []byte) (T, error) {
 	var v T
-	return v, Into(&v, raw, nil)
+	err := Into(&v, raw, nil)
+	return v, err
 }
 
 // DecodeEcho is [Decode] for a body that may be a Reply sent back: it ignores the
 // fields that only Reply has.
 func DecodeEcho[T, Reply any](raw []byte) (T, error) {
 	var v T
-	return v, Into(&v, raw, reflect.TypeFor[Reply]())
+	err := Into(&v, raw, reflect.TypeFor[Reply]())
+	return v, err
 }
 
 // Into is [DecodeEcho] for callers that hold types as values. reply may be nil.

@@ -63,7 +63,7 @@ var strictCasing = sync.OnceFunc(func() { huma.ValidateStrictCasing = true })
 
 func formOf(t reflect.Type) form {
 	if f, ok := forms.Load(t); ok {
-		return f.(form) //nolint:forcetypeassert // Only forms are stored.
+		return f.(form)
 	}
 	strictCasing()
 	f := form{registry: NewRegistry(), fields: fields(t)}

@@ -55,7 +55,7 @@ func (s *Store) path(key string) string {
 // Put implements blob.Store.
 func (s *Store) Put(_ context.Context, key string, data []byte, contentType string) error {
 	temp, path := filepath.Join(s.dir, partial, rand.Text()), s.path(key)
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) //nolint:gosec // The name is ours.
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return unavailable(err)
 	}
@@ -75,7 +75,7 @@ func syncDir(path string) error {
 	if runtime.GOOS == "windows" {
 		return nil
 	}
-	dir, err := os.Open(path) //nolint:gosec // The name is ours.
+	dir, err := os.Open(path)
 	if err != nil {
 		return err
 	}

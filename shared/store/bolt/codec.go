@@ -13,7 +13,7 @@ import (
 // encodeKey leads with the partition's length, so that one partition is never a prefix of another.
 func encodeKey(partition, sort string) []byte {
 	k := make([]byte, 0, 2+len(partition)+len(sort))
-	k = binary.BigEndian.AppendUint16(k, uint16(len(partition))) //nolint:gosec // Keys are validated to 2,048 bytes.
+	k = binary.BigEndian.AppendUint16(k, uint16(len(partition)))
 	return append(append(k, partition...), sort...)
 }
 
@@ -21,7 +21,6 @@ func encodeKey(partition, sort string) []byte {
 // length (1), the counters' length (4), the revision, the counters as JSON, the data.
 const headerSize = 14
 
-//nolint:gosec // Revisions and counters are far shorter than their length fields allow.
 func encodeItem(item store.Item) ([]byte, error) {
 	var counters []byte
 	if len(item.Counters) > 0 {
@@ -67,5 +66,5 @@ func expiry(v []byte) time.Time {
 	if len(v) < headerSize || binary.BigEndian.Uint64(v[1:]) == 0 {
 		return time.Time{}
 	}
-	return time.Unix(int64(binary.BigEndian.Uint64(v[1:])), 0) //nolint:gosec // It was written from an int64.
+	return time.Unix(int64(binary.BigEndian.Uint64(v[1:])), 0)
 }

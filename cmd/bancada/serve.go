@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bancada/functions"
+	"bancada/shared/telemetry/setup"
+)
+
+const defaultDataDir = "bancada-data"
+
+func serveCommand() *cobra.Command {
+	o := functions.Options{Getenv: os.Getenv}
+	var grace time.Duration
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the whole API from this process",
+		Long: `Serve the whole API and the console from this process, with everything stored in one folder.
+
+The first start creates an account, and prints its owner key and the operator key, once.
+Model keys come from the environment (OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, …),
+and further providers from the file that BANCADA_CONFIG names. Tools cannot reach private
+addresses, this machine included, unless BANCADA_ALLOW_NETWORKS lists them.`,
+		Example: `  OPENAI_API_KEY=sk-… bancada serve
+  BANCADA_ALLOW_NETWORKS=127.0.0.1/32 bancada serve --addr 127.0.0.1:9000 --data /var/lib/bancada`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			flush, err := setup.Start(setup.Options{Getenv: os.Getenv, Log: cmd.ErrOrStderr()})
+			if err != nil {
+				return err
+			}
+			defer flush(ctx)
+			s, err := functions.Start(ctx, o)
+			if err != nil {
+				return err
+			}
+			greet(cmd.OutOrStdout(), s, o.Dir)
+			select {
+			case <-ctx.Done():
+			case err = <-s.Failed:
+			}
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+			defer cancel()
+			return errors.Join(err, s.Shutdown(ctx))
+		},
+	}
+	cmd.Flags().StringVar(&o.Addr, "addr", "127.0.0.1:8080", "the address to listen on")
+	cmd.Flags().StringVar(&o.Dir, "data", defaultDataDir, "the data folder")
+	cmd.Flags().DurationVar(&grace, "grace", 25*time.Second, "how long work in flight may take to finish when the server is stopped")
+	_ = cmd.MarkFlagDirname("data") // The flag exists.
+	return cmd
+}
+
+func greet(out io.Writer, s *functions.Server, dir string) {
+	if !s.NewOwnerKey.Empty() {
+		fmt.Fprintf(out, "Owner key:     %s\n", s.NewOwnerKey.Reveal())
+	}
+	if !s.NewOperatorKey.Empty() {
+		fmt.Fprintf(out, "Operator key:  %s\n", s.NewOperatorKey.Reveal())
+	}
+	if !s.NewOwnerKey.Empty() || !s.NewOperatorKey.Empty() {
+		fmt.Fprint(out, "Keys are shown only now, so keep them. An owner key runs its account; the operator key makes accounts.\n\n")
+	}
+	fmt.Fprintf(out, "API:           %s\nConsole:       %[1]s/console\nData:          %s\n", s.URL, dir)
+}

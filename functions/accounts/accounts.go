@@ -1,0 +1,78 @@
+// Package accounts serves accounts and keys, and what describes the deployment itself.
+package accounts
+
+import (
+	"context"
+	"net/http"
+
+	"bancada/shared/account"
+	"bancada/shared/httpapi"
+	"bancada/shared/platform"
+	"bancada/shared/resource"
+	"bancada/shared/scope"
+	"bancada/shared/shape"
+)
+
+type api struct{ accounts account.Store }
+
+// Routes registers the family's routes.
+func Routes(r *httpapi.Router, p platform.Ports) error {
+	a := api{account.NewStore(p.Store)}
+	op := func(id, method, path, summary string) httpapi.Op {
+		return httpapi.Op{ID: id, Method: method, Path: path, Summary: summary, Tag: "Accounts", Need: account.Operator, Once: httpapi.Never}
+	}
+	httpapi.Handle(r, op("createAccount", http.MethodPost, "/v1/accounts", "Create an account and its owner key").Creates(), a.create)
+	httpapi.Handle(r, op("listAccounts", http.MethodGet, "/v1/accounts", "List accounts"), a.list)
+	httpapi.Handle(r, op("getAccount", http.MethodGet, "/v1/accounts/{account_id}", "Read an account"), a.get)
+	httpapi.Handle(r, op("updateAccount", http.MethodPatch, "/v1/accounts/{account_id}", "Change an account or its plan"), a.update)
+	httpapi.Handle(r, op("createOwnerKey", http.MethodPost, "/v1/accounts/{account_id}/keys", "Replace a lost owner key").Creates(), a.createOwnerKey)
+	a.keyRoutes(r)
+	serviceRoutes(r)
+	return nil
+}
+
+// Created is a new account, with the only sight of its owner key.
+type Created struct {
+	account.Account
+	OwnerKey string `json:"owner_key"`
+}
+
+type byID struct {
+	ID scope.AccountID `path:"account_id"`
+}
+
+func (a api) create(ctx context.Context, c account.Caller, in struct{ Body account.Settings }) (Created, error) {
+	created, owner, err := a.accounts.Create(ctx, c.Scope.Actor(), in.Body)
+	return Created{created, owner.Secret.Reveal()}, err
+}
+
+func (a api) list(ctx context.Context, _ account.Caller, in resource.Paging) (resource.List[account.Account], error) {
+	return a.accounts.List(ctx, in)
+}
+
+func (a api) get(ctx context.Context, _ account.Caller, in byID) (httpapi.Reply[account.Account], error) {
+	r, err := a.accounts.Get(ctx, in.ID)
+	return httpapi.Tagged(r.Value, r.Rev), err
+}
+
+func (a api) update(ctx context.Context, c account.Caller, in struct {
+	byID
+	IfMatch string `header:"If-Match"`
+	Body    shape.Patch[account.Settings]
+}) (httpapi.Reply[account.Account], error) {
+	r, err := a.accounts.Update(ctx, c.Scope.Actor(), in.ID, in.IfMatch, in.Body.Apply)
+	return httpapi.Tagged(r.Value, r.Rev), err
+}
+
+// OwnerKeyRequest asks for an owner key.
+type OwnerKeyRequest struct {
+	Name string `json:"name" minLength:"1" maxLength:"100" default:"Owner"`
+}
+
+func (a api) createOwnerKey(ctx context.Context, c account.Caller, in struct {
+	byID
+	Body OwnerKeyRequest
+}) (NewKey, error) {
+	issued, err := a.accounts.IssueOwner(ctx, c.Scope.Actor(), in.ID, in.Body.Name)
+	return showNewKey(issued), err
+}

@@ -1,0 +1,113 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"bancada/shared/account"
+	"bancada/shared/agent"
+	"bancada/shared/builtin"
+	"bancada/shared/fault"
+	"bancada/shared/httpapi"
+	"bancada/shared/knowledge"
+	"bancada/shared/tool"
+	"bancada/shared/usage"
+)
+
+// Agent is an agent as replies show it. It lists its fields one by one, so that the
+// model and the bookkeeping stay out by default.
+type Agent struct {
+	ID              string                `json:"id"`
+	Name            string                `json:"name"`
+	Description     *string               `json:"description"`
+	Status          agent.Status          `json:"status" enum:"active,inactive,testing,archived"`
+	Language        *string               `json:"language"`
+	Type            string                `json:"type" enum:"custom"`
+	Tenant          *string               `json:"tenant_external_id"`
+	ExternalID      *string               `json:"external_id"`
+	Configuration   agent.Settings        `json:"configuration"`
+	Tools           []string              `json:"tools" nullable:"false"`
+	KnowledgeAccess agent.KnowledgeAccess `json:"knowledge_access"`
+	Handoff         agent.Handoff         `json:"handoff_config"`
+	WebhookURL      *string               `json:"webhook_url"`
+	Month           usage.Month           `json:"current_month_usage"`
+	RestoreBefore   *time.Time            `json:"restore_before,omitempty" doc:"Only for an archived agent."`
+	CreatedAt       time.Time             `json:"created_at"`
+	UpdatedAt       time.Time             `json:"updated_at"`
+	Warnings        []fault.Warning       `json:"warnings,omitempty"`
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+type pendingMonths func() (map[string]usage.Month, error)
+
+// months starts reading agents' usage. Its result must be called.
+func (a api) months(ctx context.Context, c account.Caller, ids ...string) pendingMonths {
+	read := sync.OnceValues(func() (map[string]usage.Month, error) { return usage.Months(ctx, a.store, c.Account.ID, ids...) })
+	go read() //nolint:errcheck // The caller's own call gets the error.
+	return read
+}
+
+// show returns agents as c may see them. months may be nil.
+func (a api) show(ctx context.Context, c account.Caller, agents []agent.Agent, months pendingMonths) ([]Agent, error) {
+	own, _ := c.Scope.Confined()
+	ids, reaches := make([]string, len(agents)), make([]knowledge.Reach, len(agents))
+	var borrowed []string
+	for i, e := range agents {
+		ids[i], reaches[i] = e.ID, knowledge.Reach{Tenant: cmp.Or(e.Tenant, own), Access: e.Value.KnowledgeAccess.Access}
+		if !c.Scope.Owns(e.Tenant) {
+			borrowed = append(borrowed, e.Value.Tools...)
+		}
+	}
+	if months == nil {
+		months = a.months(ctx, c, ids...)
+	}
+	counts, countErr := a.library.Count(ctx, c.Scope, reaches...)
+	visible, toolsErr := tool.Kind.In(a.store).Find(ctx, c.Scope, borrowed...)
+	used, monthsErr := months()
+	if err := cmp.Or(countErr, toolsErr, monthsErr); err != nil {
+		return nil, err
+	}
+
+	shown := make([]Agent, len(agents))
+	for i, e := range agents {
+		d := e.Value
+		v := Agent{
+			ID: e.ID, Name: d.Name, Description: orNull(d.Description), Status: d.Status, Language: orNull(d.Language), Type: "custom",
+			Tenant: e.Tenant.Ptr(), ExternalID: orNull(d.ExternalID), Configuration: d.Configuration.Settings,
+			Tools: append([]string{}, d.Tools...), KnowledgeAccess: agent.KnowledgeAccess{Access: d.KnowledgeAccess.Filled(), Count: &counts[i]},
+			Handoff: d.Handoff, WebhookURL: orNull(d.WebhookURL), Month: used[e.ID], CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt,
+		}
+		if d.Archive != nil {
+			v.RestoreBefore = &d.Archive.RestoreBefore
+		}
+		if !c.Scope.Owns(e.Tenant) {
+			// A tenant shares this agent with others. Their usage and their tools' names are not its to see.
+			v.WebhookURL, v.Month = nil, usage.Month{LastResetDate: v.Month.LastResetDate}
+			v.Tools = slices.DeleteFunc(v.Tools, func(name string) bool { return visible[name].ID == "" && !builtin.Has(name) })
+		}
+		shown[i] = v
+	}
+	return shown, nil
+}
+
+// written is the reply to a write that gave e and err.
+func (a api) written(ctx context.Context, c account.Caller, e agent.Agent, err error) (httpapi.Reply[Agent], error) {
+	if err != nil {
+		return httpapi.Reply[Agent]{}, err
+	}
+	shown, err := a.show(ctx, c, []agent.Agent{e}, nil)
+	if err != nil {
+		return httpapi.Reply[Agent]{}, err
+	}
+	shown[0].Warnings, err = a.warnings(ctx, c, e, *shown[0].KnowledgeAccess.Count)
+	return httpapi.Tagged(shown[0], e.Rev), err
+}

@@ -1,0 +1,53 @@
+package agents
+
+import (
+	"context"
+
+	"bancada/shared/account"
+	"bancada/shared/agent"
+	"bancada/shared/builtin"
+	"bancada/shared/fault"
+	"bancada/shared/scope"
+	"bancada/shared/tool"
+)
+
+// warnings lists what is legal in an agent but will not do what its author hopes.
+func (a api) warnings(ctx context.Context, c account.Caller, e agent.Agent, documents int) ([]fault.Warning, error) {
+	d, reach := e.Value, agent.Reach(c.Scope, e)
+	warnings := settingsWarnings(d.Configuration.Settings)
+
+	tools, err := tool.Kind.In(a.store).Find(ctx, reach, d.Tools...)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range d.Tools {
+		if _, found := tools[name]; !found && !builtin.Has(name) {
+			warnings = append(warnings, fault.Warn("TOOL_NOT_FOUND", "tools: the agent can see no tool named %q, so the model is not offered one", name))
+		}
+	}
+
+	targets, err := a.agents.Find(ctx, reach, d.Handoff.AgentIDs...)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range d.Handoff.AgentIDs {
+		if _, found := targets[id]; !found {
+			warnings = append(warnings, fault.Warn("AGENT_NOT_FOUND", "handoff_config.agent_ids: the agent can see no agent %.60q", id))
+		}
+	}
+	if d.Handoff.Enabled && d.WebhookURL == "" {
+		warnings = append(warnings, fault.Warn("WEBHOOK_MISSING", "handoff_config is enabled, but without a webhook_url nobody is told of a handoff"))
+	}
+	// An account-wide agent may list documents that only its tenants' runs reach.
+	if !d.KnowledgeAccess.None() && documents == 0 && e.Tenant != scope.AccountWide {
+		warnings = append(warnings, fault.Warn("KNOWLEDGE_EMPTY", "knowledge_access reaches no ready document yet"))
+	}
+	return warnings, nil
+}
+
+func settingsWarnings(s agent.Settings) []fault.Warning {
+	if s.ResponseSchema != nil && s.ResponseFormat != agent.Structured {
+		return []fault.Warning{fault.Warn("RESPONSE_SCHEMA_UNUSED", "response_schema has no effect unless response_format is structured")}
+	}
+	return nil
+}

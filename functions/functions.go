@@ -1,0 +1,40 @@
+// Package functions lists the resource families. On AWS each is a Lambda of its own;
+// [Start] serves them all from one process.
+package functions
+
+import (
+	"fmt"
+
+	"bancada/functions/accounts"
+	"bancada/functions/activity"
+	"bancada/functions/agents"
+	"bancada/functions/skills"
+	"bancada/shared/httpapi"
+	"bancada/shared/platform"
+)
+
+// Family is one function that serves routes.
+type Family struct {
+	// Name is its folder.
+	Name   string
+	Routes func(*httpapi.Router, platform.Ports) error
+}
+
+// Families is the whole list.
+var Families = []Family{
+	{"accounts", accounts.Routes},
+	{"activity", activity.Routes},
+	{"agents", agents.Routes},
+	{"skills", skills.Routes},
+}
+
+// Router returns a router with every family's routes.
+func Router(p platform.Ports) (*httpapi.Router, error) {
+	r := httpapi.NewRouter(p)
+	for _, f := range Families {
+		if err := f.Routes(r, p); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.Name, err)
+		}
+	}
+	return r, nil
+}

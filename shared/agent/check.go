@@ -1,0 +1,76 @@
+package agent
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"bancada/shared/account"
+	"bancada/shared/fault"
+	"bancada/shared/tool"
+)
+
+// check applies the rules that the fields' tags cannot state. It looks only at what
+// changed, so that a tightened plan or a retired model does not block other edits.
+func (e Editor) check(c account.Caller, was Definition, d *Definition) error {
+	d.KnowledgeAccess = KnowledgeAccess{Access: d.KnowledgeAccess.Filled()}
+	d.Tools = distinct(d.Tools)
+	if strings.TrimSpace(d.Name) == "" {
+		return fault.ValidationFailed.Field("name", "must not be blank")
+	}
+	if i := slices.IndexFunc(d.Tools, func(name string) bool { return name == "" || len(name) > 128 }); i >= 0 {
+		return fault.ValidationFailed.Field("tools", "item %d is not a tool's name: it must have 1 to 128 characters", i)
+	}
+	if err := account.CheckLanguage(d.Language); err != nil {
+		return err
+	}
+	if d.WebhookURL != was.WebhookURL {
+		if err := c.Authorize(account.ToolsWrite); err != nil {
+			return fault.InvalidScope.Field("webhook_url", "changing it needs a key with the scope tools:write")
+		}
+		if err := e.guard.CheckURL(d.WebhookURL); err != nil && d.WebhookURL != "" {
+			return fault.ToolURLInvalid.Field("webhook_url", "%v", err)
+		}
+	}
+	if d.Draft != nil && d.Draft.Equal(d.Configuration) {
+		d.Draft = nil
+	}
+	if err := e.checkConfiguration(c.Account.Limits, was.Configuration, d.Configuration); err != nil || d.Draft == nil {
+		return err
+	}
+	return e.checkConfiguration(c.Account.Limits, was.Edited(), *d.Draft)
+}
+
+func (e Editor) checkConfiguration(plan account.Limits, was, c Configuration) error {
+	if c.Model == "" {
+		return fault.ValidationFailed.Field("configuration.model", "is required; GET /v1/llm-catalog lists the models")
+	}
+	if c.Model != was.Model || c.ReasoningEffort != was.ReasoningEffort || !slices.Equal(c.FallbackModels, was.FallbackModels) {
+		if err := e.catalog.Check(c.Model, c.ReasoningEffort, c.FallbackModels); err != nil {
+			return err
+		}
+	}
+	if !bytes.Equal(c.ResponseSchema, was.ResponseSchema) {
+		if err := tool.CheckSchema(c.ResponseSchema); err != nil {
+			f := fault.From(err)
+			return fault.ValidationFailed.Field("response_schema", "%s", strings.TrimPrefix(f.Message, "input_schema: ")).With(f.Extras)
+		}
+	}
+	if most := plan.MaxTokens; most != nil && c.MaxTokens > *most && c.MaxTokens != was.MaxTokens {
+		return fault.TierLimit.Field("max_tokens", "the plan allows at most %d", *most)
+	}
+	if most := plan.MaxRetrievedChunks; most != nil && c.MaxRetrievedChunks > *most && c.MaxRetrievedChunks != was.MaxRetrievedChunks {
+		return fault.TierLimit.Field("max_retrieved_chunks", "the plan allows at most %d", *most)
+	}
+	return nil
+}
+
+// distinct keeps the first of each name: callers build the list as a union.
+func distinct(names []string) []string {
+	seen := make(map[string]bool, len(names))
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		repeat := seen[name]
+		seen[name] = true
+		return repeat
+	})
+}
