@@ -60,7 +60,6 @@ type Call struct {
 	PublicURL string
 	// CallbackURL is where a tool with Callback may post its result.
 	CallbackURL string
-	Traceparent string
 }
 
 // Status is how a call ended.

@@ -18,6 +18,7 @@ import (
 	"bancada/shared/egress"
 	"bancada/shared/platform"
 	"bancada/shared/signature"
+	"bancada/shared/telemetry"
 	"bancada/shared/tool"
 	"bancada/shared/vault"
 )
@@ -32,6 +33,7 @@ type Dispatcher struct {
 	guard    *egress.Guard
 	vault    *vault.Vault
 	signer   *signature.Signer
+	tools    *tool.Store
 	builtins []Builtin
 	schemas  *lru.Cache[string, *tool.Schema]
 	tokens   *lru.Cache[grant, *tokenSlot]
@@ -49,7 +51,7 @@ func New(p platform.Ports, builtins ...Builtin) *Dispatcher {
 	guard := egress.New(p.Config.AllowNetworks)
 	return &Dispatcher{
 		ports: p, guard: guard, vault: vault.New(p), signer: signature.New(p.Root),
-		builtins: builtins, schemas: schemas, tokens: tokens,
+		tools: tool.NewStore(p), builtins: builtins, schemas: schemas, tokens: tokens,
 		databases: database.New(guard.DialContext), mcpServers: mcpclient.New(guard.Once().Transport), listings: listings,
 	}
 }
@@ -71,7 +73,10 @@ func (d *Dispatcher) Check(t Tool, c Call) (Result, bool) {
 // Do makes the call. A call that fails is a Result for the model to read. An error is a
 // fault of the platform; unless the tool is a built-in, the call then had no effect.
 func (d *Dispatcher) Do(ctx context.Context, t Tool, c Call) (Result, error) {
-	return (&attempt{d: d, tool: t, call: c}).run(ctx)
+	ctx, end := telemetry.Tool(ctx, t.Name, string(t.Kind), c.ID)
+	result, err := (&attempt{d: d, tool: t, call: c}).run(ctx)
+	end(string(cmp.Or(result.Status, Failed)))
+	return result, err
 }
 
 func (a *attempt) run(ctx context.Context) (Result, error) {

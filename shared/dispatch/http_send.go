@@ -13,6 +13,7 @@ import (
 
 	"bancada/shared/egress"
 	"bancada/shared/secret"
+	"bancada/shared/telemetry"
 	"bancada/shared/tool"
 )
 
@@ -136,11 +137,10 @@ func (x *exchange) send(ctx context.Context, r tool.Rendered, token secret.Secre
 		return reply{}, err
 	}
 	req.Header = r.Header.Clone()
-	for name, value := range map[string]string{"User-Agent": "Bancada", "Traceparent": x.call.Traceparent} {
-		if value != "" && req.Header.Get(name) == "" {
-			req.Header.Set(name, value)
-		}
+	if req.Header.Get("User-Agent") == "" {
+		req.Header.Set("User-Agent", "Bancada")
 	}
+	telemetry.Inject(ctx, req.Header)
 	if x.expectsCallback() {
 		req.Header.Set("X-Callback-URL", x.call.CallbackURL)
 	}

@@ -42,7 +42,7 @@ func CheckTimeout(ms int64, callback bool, maxHold time.Duration) error {
 	return nil
 }
 
-// withDefaults returns d as it is stored. The default of Idempotent is left out, since it follows the method.
+// withDefaults returns d as it is stored.
 func (d Definition) withDefaults() Definition {
 	d.URL = strings.TrimSpace(d.URL)
 	d.Method = strings.ToUpper(cmp.Or(d.Method, http.MethodPost))
@@ -50,6 +50,9 @@ func (d Definition) withDefaults() Definition {
 	d.TimeoutMS, d.IsActive, d.RequiresApproval = new(d.Timeout()), new(d.Active()), new(d.NeedsApproval())
 	d.ApprovalTimeoutMS = cmp.Or(d.ApprovalTimeoutMS, DefaultApprovalTimeoutMS)
 	d.MaxResponseChars = cmp.Or(d.MaxResponseChars, DefaultMaxResponseChars)
+	if d.Method == http.MethodGet && d.Repeatable() {
+		d.Idempotent = nil // Or it would outlive a change of method.
+	}
 	if absent(d.Body) {
 		d.Body = nil
 	}

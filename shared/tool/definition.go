@@ -21,12 +21,12 @@ const (
 
 // Definition is a tool as callers write it.
 type Definition struct {
-	Name        string `json:"name" doc:"Matches ^http_[a-z0-9_]{1,120}$ and is unique in the account."`
+	Name        string `json:"name" code:"TOOL_NAME_INVALID" doc:"Matches ^http_[a-z0-9_]{1,120}$ and is unique in the account."`
 	Label       string `json:"label,omitempty" maxLength:"255" doc:"What people see."`
 	Description string `json:"description,omitempty" maxLength:"10000" doc:"Tells the model what the tool does and when to call it."`
 	Request
 	InputSchema       json.RawMessage `json:"input_schema,omitempty" doc:"JSON Schema of the arguments. Without it the tool takes none."`
-	TimeoutMS         *int64          `json:"timeout_ms,omitempty" doc:"The deadline of a call, retries included. Default 15000."`
+	TimeoutMS         *int64          `json:"timeout_ms,omitempty" code:"TOOL_TIMEOUT_INVALID" doc:"The deadline of a call, retries included. Default 15000."`
 	Idempotent        *bool           `json:"idempotent,omitempty" doc:"The endpoint tolerates a repeat with the same X-Tool-Call-ID. Default: true for GET only."`
 	RequiresApproval  *bool           `json:"requires_approval,omitempty" doc:"Each call waits for a decision."`
 	ApprovalTimeoutMS int64           `json:"approval_timeout_ms,omitempty" minimum:"1" maximum:"2592000000" doc:"When an undecided call is denied. Default 24 hours."`
@@ -40,7 +40,7 @@ type Definition struct {
 // ${secret:NAME} and ${run:…}.
 type Request struct {
 	Method  string            `json:"method,omitempty" doc:"GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS. Default POST."`
-	URL     string            `json:"url" maxLength:"8192" doc:"Relative only in an integration."`
+	URL     string            `json:"url,omitempty" required:"true" code:"TOOL_URL_INVALID" maxLength:"8192" doc:"Relative only in an integration."`
 	Query   map[string]string `json:"query,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Cookies map[string]string `json:"cookies,omitempty"`

@@ -15,8 +15,7 @@ var nearMiss = regexp.MustCompile(`\$\{[^{}]*\}|\{\{`)
 // singleBrace finds OpenAPI's spelling of a path parameter.
 var singleBrace = regexp.MustCompile(`\{\w+\}`)
 
-// Warnings returns what is legal in r but probably wrong, given its input_schema.
-func (r Request) Warnings(schema json.RawMessage) []fault.Warning {
+func (r Request) templateWarnings() []fault.Warning {
 	var warnings []fault.Warning
 	warn := func(code, format string, args ...any) { warnings = append(warnings, fault.Warn(code, format, args...)) }
 
@@ -36,6 +35,14 @@ func (r Request) Warnings(schema json.RawMessage) []fault.Warning {
 			}
 		}
 	}
+	return warnings
+}
+
+// Warnings returns what is legal in r but probably wrong, given its input_schema.
+func (r Request) Warnings(schema json.RawMessage) []fault.Warning {
+	warnings := r.templateWarnings()
+	warn := func(code, format string, args ...any) { warnings = append(warnings, fault.Warn(code, format, args...)) }
+
 	body, _ := r.parseBody() // Check has refused a malformed one.
 	if text, ok := body.(string); ok && json.Valid([]byte(text)) && strings.HasPrefix(strings.TrimSpace(text), "{") {
 		warn("BODY_IS_STRING", "body is a string that holds JSON, so it is sent as a string; write the object itself")

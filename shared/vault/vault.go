@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bancada/shared/platform"
+	"bancada/shared/resource"
 	"bancada/shared/scope"
 	"bancada/shared/secret"
 	"bancada/shared/store"
@@ -28,13 +29,14 @@ const MaxValueBytes = 16 << 10
 // Vault reads and writes credentials. It is safe for concurrent use, and holds a cache: keep one.
 type Vault struct {
 	ports platform.Ports
+	named resource.Collection[named]
 	cache *lru.Cache[string, secret.Secret]
 }
 
 // New does no I/O.
 func New(p platform.Ports) *Vault {
 	cache, _ := lru.New[string, secret.Secret](4096) // It fails only for a size below 1.
-	return &Vault{ports: p, cache: cache}
+	return &Vault{ports: p, named: namedKind.In(p.Store), cache: cache}
 }
 
 // Ref points to a credential, and is safe to store. It has a Name or an ID.
@@ -91,7 +93,7 @@ type entry struct {
 func (v *Vault) Open(ctx context.Context, s scope.Scope, refs ...Ref) ([]Value, error) {
 	entries, err := v.entries(ctx, s, refs)
 	if err != nil {
-		return nil, fmt.Errorf("look secrets up: %w", err)
+		return nil, err
 	}
 	values := make([]Value, len(refs))
 	var group errgroup.Group
@@ -131,16 +133,70 @@ func (v *Vault) read(ctx context.Context, s scope.Scope, p pointer) (secret.Secr
 
 func valueName(account scope.AccountID, slot string) string { return string(account) + "/" + slot }
 
+// entries returns the zero entry for a ref that points at nothing.
 func (v *Vault) entries(ctx context.Context, s scope.Scope, refs []Ref) ([]entry, error) {
 	entries := make([]entry, len(refs))
+	places := make([][]store.Key, len(refs))
 	for i, ref := range refs {
-		if ref.ID != "" {
-			r, err := store.Read[pointer](ctx, v.ports.Store, unnamedKey(s, ref))
-			if err != nil && !errors.Is(err, store.ErrNotFound) {
-				return nil, err
+		places[i] = v.places(s, ref)
+	}
+	keys := slices.Concat(places...)
+	if len(keys) == 0 {
+		return entries, nil
+	}
+	items, err := v.ports.Store.BatchGet(ctx, keys...)
+	if err != nil {
+		return nil, fmt.Errorf("look secrets up: %w", err)
+	}
+	for i, ref := range refs {
+		for _, key := range places[i] {
+			if item, ok := items[key]; ok {
+				if entries[i], err = decodeEntry(ref, item); err != nil {
+					return nil, err
+				}
 			}
-			entries[i].pointer = r.Value
 		}
 	}
 	return entries, nil
+}
+
+// places returns where ref could be. Names are unique in an account, so at most one holds it.
+func (v *Vault) places(s scope.Scope, ref Ref) []store.Key {
+	switch {
+	case !s.Reads(ref.Tenant) || ref.ID == "" && ref.Name == "":
+		return nil
+	case ref.ID != "":
+		return []store.Key{unnamedKey(s, ref)}
+	case ref.TenantOnly || ref.Tenant == scope.AccountWide:
+		return []store.Key{v.named.SlotKey(s, ref.Tenant, ref.Name)}
+	}
+	return []store.Key{v.named.SlotKey(s, ref.Tenant, ref.Name), v.named.SlotKey(s, scope.AccountWide, ref.Name)}
+}
+
+func decodeEntry(ref Ref, item store.Item) (entry, error) {
+	if ref.ID != "" {
+		r, err := store.Decode[pointer](item)
+		return entry{pointer: r.Value}, err
+	}
+	e, err := resource.Open[named](item)
+	return entry{e.Value.Value, e.Value.AllowedHosts}, err
+}
+
+// Presence is what can be known of a credential without reading it.
+type Presence struct {
+	Exists bool
+	hosts  []string
+}
+
+// Allows reports whether the credential may go to host, which has no port.
+func (p Presence) Allows(host string) bool { return hostAllowed(p.hosts, host) }
+
+// Probe reports on each ref in one round trip, and reads no value.
+func (v *Vault) Probe(ctx context.Context, s scope.Scope, refs ...Ref) (map[Ref]Presence, error) {
+	entries, err := v.entries(ctx, s, refs)
+	found := make(map[Ref]Presence, len(entries))
+	for i, e := range entries {
+		found[refs[i]] = Presence{e.Slot != "", e.hosts}
+	}
+	return found, err
 }

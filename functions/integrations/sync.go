@@ -1,0 +1,106 @@
+package integrations
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"bancada/shared/account"
+	"bancada/shared/fault"
+	"bancada/shared/openapi"
+	"bancada/shared/shape"
+	"bancada/shared/tool"
+)
+
+// Sync is the body of a sync. Items stay opaque here, so that a malformed one fails alone.
+type Sync struct {
+	Tools []json.RawMessage `json:"tools,omitempty" doc:"Up to 1,000 tools, each as for creating one."`
+	tool.SyncOptions
+	OpenAPI    json.RawMessage            `json:"openapi,omitempty" doc:"In place of tools: a 2.0, 3.0 or 3.1 document, as an object or as JSON or YAML text."`
+	Prefix     string                     `json:"prefix,omitempty" maxLength:"60" doc:"With openapi: follows http_ in every name."`
+	Operations []string                   `json:"operations,omitempty" doc:"With openapi: the ids of the only operations to import."`
+	Overrides  map[string]json.RawMessage `json:"overrides,omitempty" doc:"With openapi: tool fields, by operation id."`
+}
+
+func (a api) sync(ctx context.Context, c account.Caller, parent tool.IntegrationEntry, in struct {
+	IntegrationPath
+	Body Sync
+}) (tool.SyncReport, error) {
+	items, err := in.Body.items(parent.Value)
+	if err != nil {
+		return tool.SyncReport{}, err
+	}
+	return a.store.Sync(ctx, c.Scope, parent, items, in.Body.SyncOptions)
+}
+
+func (s Sync) items(parent tool.Integration) ([]tool.SyncItem, error) {
+	switch {
+	case (s.Tools == nil) == (s.OpenAPI == nil):
+		// A list that was left out must not pass for an empty one, which prunes everything.
+		return nil, fault.ValidationFailed.Field("tools", "give either tools or openapi")
+	case s.OpenAPI != nil:
+		return s.imported(parent)
+	case s.Prefix != "" || s.Operations != nil || s.Overrides != nil:
+		return nil, fault.ValidationFailed.Field("openapi", "is needed for prefix, operations and overrides")
+	case len(s.Tools) > tool.MaxSyncItems:
+		return nil, fault.ValidationFailed.Field("tools", "%d items are over the limit of %d in one sync", len(s.Tools), tool.MaxSyncItems)
+	}
+	items := make([]tool.SyncItem, len(s.Tools))
+	for i, raw := range s.Tools {
+		submitted, err := shape.DecodeEcho[tool.Submission, tool.View](raw)
+		if err == nil {
+			items[i].Definition, items[i].Err = submitted.Unwrap()
+			continue
+		}
+		var named struct {
+			Name string `json:"name"`
+		}
+		_ = json.Unmarshal(raw, &named) // An item without a readable name is known by its place.
+		items[i].Definition.Name, items[i].Err = named.Name, err
+	}
+	return items, nil
+}
+
+func (s Sync) imported(parent tool.Integration) ([]tool.SyncItem, error) {
+	if s.Operations != nil && len(s.Operations) == 0 {
+		return nil, fault.ValidationFailed.Field("operations", "must not be empty; leave it out to import every operation")
+	}
+	operations, err := openapi.Import(s.OpenAPI, openapi.Options{
+		Prefix: s.Prefix, Operations: s.Operations, Integration: parent.Name,
+		HasBaseURL: parent.BaseURL != "" || parent.PerTenant,
+		HasAuth:    parent.Auth != nil || parent.PerTenant,
+		Headers:    slices.Sorted(maps.Keys(parent.Headers)),
+	})
+	if err != nil {
+		return nil, err
+	}
+	// A misspelt id would silently leave a tool without, say, its approval.
+	for _, id := range slices.Sorted(maps.Keys(s.Overrides)) {
+		if !slices.ContainsFunc(operations, func(op openapi.Operation) bool { return op.ID == id }) {
+			return nil, fault.ValidationFailed.Field("overrides", "%q is not among the imported operations", id)
+		}
+	}
+	items := make([]tool.SyncItem, len(operations))
+	for i, op := range operations {
+		op.Tool.Name = op.Name
+		items[i] = tool.SyncItem{Definition: op.Tool, Operation: op.ID, Skipped: op.Skipped, Warnings: op.Warnings}
+		if override, ok := s.Overrides[op.ID]; ok && op.Skipped == "" {
+			items[i].Definition, items[i].Err = overridden(op.Tool, override)
+		}
+	}
+	return items, nil
+}
+
+// overridden returns d itself along with an error.
+func overridden(d tool.Definition, fields json.RawMessage) (tool.Definition, error) {
+	var patch shape.Patch[tool.Definition]
+	if err := shape.Into(&patch, fields, nil); err != nil {
+		return d, err
+	}
+	changed, err := patch.Apply(d)
+	if err != nil {
+		return d, err
+	}
+	return changed, nil
+}

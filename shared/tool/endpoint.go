@@ -1,0 +1,86 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"strings"
+
+	"bancada/shared/fault"
+	"bancada/shared/scope"
+)
+
+// Endpoint is what tools inherit: where a system is, and how to be let in.
+type Endpoint struct {
+	BaseURL string            `json:"base_url,omitempty" maxLength:"2048" code:"TOOL_URL_INVALID" doc:"Relative tool URLs are appended to it."`
+	Headers map[string]string `json:"headers,omitempty" doc:"Templates, as a tool's own."`
+	Auth    *Auth             `json:"auth,omitempty"`
+}
+
+func (e Endpoint) request() Request { return Request{URL: e.BaseURL, Headers: e.Headers, Auth: e.Auth} }
+
+func relative(url string) bool {
+	origin, _, _ := splitURL(url)
+	return origin == ""
+}
+
+// under returns r with what it inherits from e. What r sets itself wins.
+func (e Endpoint) under(r Request) Request {
+	if e.BaseURL != "" && r.URL != "" && relative(r.URL) {
+		if strings.HasPrefix(r.URL, "?") {
+			r.URL = e.BaseURL + r.URL
+		} else {
+			r.URL = strings.TrimRight(e.BaseURL, "/") + "/" + strings.TrimLeft(r.URL, "/")
+		}
+	}
+	if r.Auth == nil && !sets(r.Headers, e.Auth.header()) {
+		r.Auth = e.Auth
+	}
+	if len(e.Headers) > 0 {
+		headers := maps.Clone(e.Headers)
+		maps.DeleteFunc(headers, func(name, _ string) bool { return sets(r.Headers, name) })
+		maps.Copy(headers, r.Headers)
+		r.Headers = headers
+	}
+	return r
+}
+
+// header returns the header that a sets, if it sets one.
+func (a *Auth) header() string {
+	switch {
+	case a == nil:
+		return ""
+	case a.Type == APIKey:
+		return a.Header
+	}
+	return "Authorization"
+}
+
+func sets(headers map[string]string, name string) bool {
+	for set := range headers {
+		if strings.EqualFold(set, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// vetEndpoint applies every rule to an endpoint. r says whose secrets it may use, and
+// which host it has when it names none.
+func (st *Store) vetEndpoint(ctx context.Context, s scope.Scope, e Endpoint, r review) ([]fault.Warning, error) {
+	r.own = e.request()
+	r.own.URL = cmp.Or(e.BaseURL, "https://"+anyHost)
+	if err := checkURL(st.guard, "base_url", r.own.URL); err != nil {
+		return nil, err
+	}
+	if strings.ContainsAny(e.BaseURL, "?#") {
+		return nil, fault.ToolURLInvalid.Field("base_url", "must have no query or fragment")
+	}
+	if err := r.own.Check(st.guard); err != nil {
+		return nil, err
+	}
+	r.host = cmp.Or(Hostname(e.BaseURL), r.host, anyHost)
+	r.warnings = r.own.templateWarnings()
+	err := st.checkSecrets(ctx, s, &r)
+	return r.warnings, err
+}

@@ -1,0 +1,204 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"golang.org/x/sync/errgroup"
+
+	"bancada/shared/fault"
+	"bancada/shared/resource"
+	"bancada/shared/scope"
+	"bancada/shared/shape"
+	"bancada/shared/store"
+)
+
+// parallelWrites is how many of an integration's tools are written at once.
+const parallelWrites = 16
+
+// IntegrationDefinition is an integration as callers write it.
+type IntegrationDefinition struct {
+	Name        string `json:"name" minLength:"1" maxLength:"128" doc:"Unique in the project."`
+	Description string `json:"description,omitempty" maxLength:"1000"`
+	Endpoint
+	PerTenant        bool    `json:"per_tenant,omitempty" doc:"Its tools are mounted only for tenants that have a connection."`
+	TenantExternalID *string `json:"tenant_external_id,omitempty" doc:"The tenant of the integration and of its tools. It cannot change."`
+}
+
+// Integration is a stored integration: the tools of one system, and what they share.
+type Integration struct {
+	IntegrationDefinition
+	ProjectID string `json:"project_id"`
+	// Deleting unmounts its tools at once, and keeps new ones out while they are removed.
+	Deleting bool `json:"deleting,omitempty"`
+}
+
+// IntegrationEntry is a stored integration with its id and tenant.
+type IntegrationEntry = resource.Entry[Integration]
+
+var integrationKind = resource.Kind[Integration]{
+	Name: "integration", Prefix: "int", NotFound: fault.IntegrationNotFound,
+	Claims: func(i Integration) []string { return []string{scope.Join(i.ProjectID, i.Name)} },
+	Groups: func(i Integration) []string { return []string{i.ProjectID} },
+	Conflict: func(i Integration) *fault.Error {
+		return fault.IntegrationNameConflict.New("an integration named %q already exists in this project", i.Name).With(fault.Extras{Name: i.Name})
+	},
+}
+
+func checkOpen(e *IntegrationEntry) error {
+	if e != nil && e.Value.Deleting {
+		return fault.IntegrationNotFound.New("the integration is being deleted; if that was interrupted, repeat the DELETE")
+	}
+	return nil
+}
+
+// Integration returns one of a project's integrations, or fault.ProjectNotFound or fault.IntegrationNotFound.
+func (st *Store) Integration(ctx context.Context, s scope.Scope, projectID, id string) (IntegrationEntry, error) {
+	e, err := st.integrations.Get(ctx, s, id)
+	if err == nil && e.Value.ProjectID == projectID || err != nil && !errors.Is(err, fault.IntegrationNotFound) {
+		return e, err
+	}
+	if _, err := st.Project(ctx, s, projectID); err != nil {
+		return IntegrationEntry{}, err
+	}
+	return IntegrationEntry{}, fault.IntegrationNotFound.New("this project has no integration %.140q", id)
+}
+
+// Integrations returns a page of a project's integrations, oldest first.
+func (st *Store) Integrations(ctx context.Context, s scope.Scope, projectID string, f resource.Filter) (resource.List[IntegrationView], error) {
+	if _, err := st.Project(ctx, s, projectID); err != nil {
+		return resource.List[IntegrationView]{}, err
+	}
+	page, err := st.integrations.List(ctx, s, f, resource.Listing[Integration]{Size: resource.Medium, Group: projectID})
+	return resource.Map(page, IntegrationViewOf), err
+}
+
+// AllIntegrations yields a project's integrations, or with no id every project's. Nothing follows an error.
+func (st *Store) AllIntegrations(ctx context.Context, s scope.Scope, projectID string) iter.Seq2[IntegrationEntry, error] {
+	return st.integrations.All(ctx, s, resource.Listing[Integration]{Group: projectID})
+}
+
+func (st *Store) vetIntegration(ctx context.Context, s scope.Scope, d IntegrationDefinition, r review) ([]fault.Warning, error) {
+	if err := checkBlank(d.Name); err != nil {
+		return nil, err
+	}
+	if d.PerTenant && r.tenant != scope.AccountWide {
+		return nil, fault.ValidationFailed.Field("per_tenant", "is for an account-wide integration, and this one belongs to a tenant")
+	}
+	return st.vetEndpoint(ctx, s, d.Endpoint, r)
+}
+
+// CreateIntegration stores an integration in a project.
+func (st *Store) CreateIntegration(ctx context.Context, s scope.Scope, projectID string, d IntegrationDefinition) (view IntegrationView, err error) {
+	err = store.Retry(ctx, func() error {
+		project, err := st.Project(ctx, s, projectID)
+		if err != nil {
+			return err
+		}
+		if project.Value.Deleting {
+			return fault.ProjectNotFound.New("the project is being deleted; if that was interrupted, repeat the DELETE")
+		}
+		tenant, err := s.Place(d.TenantExternalID)
+		if err != nil {
+			return err
+		}
+		warnings, err := st.vetIntegration(ctx, s, d, review{tenant: tenant})
+		if err != nil {
+			return err
+		}
+		e := st.integrations.New(ctx, tenant, Integration{IntegrationDefinition: d, ProjectID: projectID})
+		e.Value.TenantExternalID = nil
+		e, err = st.integrations.Create(ctx, s, e, store.Check(st.projects.Key(s, project)).IfRev(project.Rev))
+		view = IntegrationViewOf(e)
+		view.Warnings = warnings
+		return err
+	})
+	return view, err
+}
+
+// UpdateIntegration patches an integration. Its tools follow from their next mounting.
+func (st *Store) UpdateIntegration(ctx context.Context, s scope.Scope, id, ifMatch string, patch shape.Patch[IntegrationDefinition]) (IntegrationView, error) {
+	var warnings []fault.Warning
+	e, err := st.integrations.Update(ctx, s, id, ifMatch, func(e *IntegrationEntry) ([]store.Op, error) {
+		was := e.Value.IntegrationDefinition
+		was.TenantExternalID = e.Tenant.Ptr()
+		d, err := patch.Apply(was)
+		if err != nil {
+			return nil, err
+		}
+		if err := resource.CheckTenant(e.Tenant, d.TenantExternalID); err != nil {
+			return nil, err
+		}
+		if warnings, err = st.vetIntegration(ctx, s, d, review{tenant: e.Tenant, authKept: sameJSON(was.Auth, d.Auth)}); err != nil {
+			return nil, err
+		}
+		if d.BaseURL == "" && !d.PerTenant && (was.BaseURL != "" || was.PerTenant) {
+			if err := st.checkNoRelative(ctx, s, id); err != nil {
+				return nil, err
+			}
+		}
+		d.TenantExternalID = nil
+		e.Value.IntegrationDefinition = d
+		return nil, nil
+	})
+	view := IntegrationViewOf(e)
+	view.Warnings = warnings
+	return view, err
+}
+
+func (st *Store) checkNoRelative(ctx context.Context, s scope.Scope, integrationID string) error {
+	for e, err := range st.All(ctx, s, Selection{IntegrationID: integrationID}) {
+		if err != nil {
+			return err
+		}
+		if relative(e.Value.URL) {
+			return fault.ToolURLInvalid.Field("base_url", "is needed by %s, whose url is relative", e.Value.Name)
+		}
+	}
+	return nil
+}
+
+// DeleteIntegration removes an integration with its tools and connections. If it fails
+// part of the way, repeating it finishes.
+func (st *Store) DeleteIntegration(ctx context.Context, s scope.Scope, id, ifMatch string) error {
+	_, err := st.integrations.Update(ctx, s, id, ifMatch, func(e *IntegrationEntry) ([]store.Op, error) {
+		e.Value.Deleting = true
+		return nil, nil
+	})
+	if err == nil {
+		err = st.empty(ctx, s, id)
+	}
+	if err == nil {
+		_, err = st.integrations.Delete(ctx, s, id, "", nil)
+	}
+	return err
+}
+
+func (st *Store) empty(ctx context.Context, s scope.Scope, integrationID string) error {
+	if err := deleteGroup(ctx, s, st.tools, integrationID); err != nil {
+		return err
+	}
+	return deleteGroup(ctx, s, st.connections, integrationID)
+}
+
+func deleteGroup[T any](ctx context.Context, s scope.Scope, c resource.Collection[T], parent string) error {
+	var group errgroup.Group
+	group.SetLimit(parallelWrites)
+	for e, err := range c.All(ctx, s, resource.Listing[T]{Group: parent}) {
+		group.Go(func() error {
+			if err != nil {
+				return err
+			}
+			return deleteIfThere(ctx, s, c, e.ID)
+		})
+	}
+	return group.Wait()
+}
+
+func deleteIfThere[T any](ctx context.Context, s scope.Scope, c resource.Collection[T], id string) error {
+	if _, err := c.Delete(ctx, s, id, "", nil); !errors.Is(err, c.Kind.NotFound) {
+		return err
+	}
+	return nil
+}

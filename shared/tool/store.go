@@ -1,0 +1,210 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"bancada/shared/egress"
+	"bancada/shared/fault"
+	"bancada/shared/platform"
+	"bancada/shared/resource"
+	"bancada/shared/scope"
+	"bancada/shared/shape"
+	"bancada/shared/store"
+	"bancada/shared/vault"
+)
+
+// Tool is a stored tool. Its tenant is its entry's, so Definition has none.
+type Tool struct {
+	Definition
+	ProjectID     string `json:"project_id,omitempty"`
+	IntegrationID string `json:"integration_id,omitempty"`
+}
+
+// Entry is a stored tool with its id and tenant.
+type Entry = resource.Entry[Tool]
+
+var toolKind = resource.Kind[Tool]{
+	Name: "tool", Prefix: "tool", NotFound: fault.ToolNotFound,
+	NameOf:   func(t Tool) string { return t.Name },
+	Conflict: nameTaken,
+	Groups: func(t Tool) []string {
+		if t.IntegrationID == "" {
+			return nil
+		}
+		return []string{t.IntegrationID}
+	},
+}
+
+func nameTaken(t Tool) *fault.Error {
+	return fault.ToolNameConflict.New("a tool named %s already exists in this account; PATCH /v1/tools/{id} to update it", t.Name).
+		With(fault.Extras{Name: t.Name})
+}
+
+// Store keeps tools, and the projects, integrations and connections around them. Every
+// write applies all the rules, whichever route it came by. It is safe for concurrent use.
+type Store struct {
+	tools        resource.Collection[Tool]
+	projects     resource.Collection[Project]
+	integrations resource.Collection[Integration]
+	connections  resource.Collection[Connection]
+	guard        *egress.Guard
+	vault        *vault.Vault
+	maxHold      time.Duration
+}
+
+// NewStore does no I/O.
+func NewStore(p platform.Ports) *Store {
+	return &Store{
+		tools: toolKind.In(p.Store), projects: projectKind.In(p.Store),
+		integrations: integrationKind.In(p.Store), connections: connectionKind.In(p.Store),
+		guard: egress.New(p.Config.AllowNetworks), vault: vault.New(p), maxHold: p.Config.MaxHold,
+	}
+}
+
+// Submission is a new tool as a request carries it.
+type Submission struct {
+	Definition
+	// Ignoring it as read-only would silently give one tenant's tool to all of them.
+	TenantID *string `json:"tenant_id,omitempty" doc:"Only as a reply echoes it. Set tenant_external_id."`
+}
+
+// Unwrap returns the definition, unless the tenant was named by the wrong field.
+func (s Submission) Unwrap() (Definition, error) {
+	if s.TenantID != nil && s.TenantExternalID == nil {
+		return s.Definition, fault.ValidationFailed.Field("tenant_id", "is read-only; name the tenant in tenant_external_id")
+	}
+	return s.Definition, nil
+}
+
+// Get returns one tool, or fault.ToolNotFound.
+func (st *Store) Get(ctx context.Context, s scope.Scope, id string) (Entry, error) {
+	return st.tools.Get(ctx, s, id)
+}
+
+// Find returns the tools that s reads among any number of names.
+func (st *Store) Find(ctx context.Context, s scope.Scope, names ...string) (map[string]Entry, error) {
+	return st.tools.Find(ctx, s, names...)
+}
+
+// Selection narrows a list of tools.
+type Selection struct {
+	IntegrationID string
+	Search        string
+	ActiveOnly    bool
+}
+
+func (sel Selection) listing() resource.Listing[Tool] {
+	return resource.Listing[Tool]{Size: resource.Long, Group: sel.IntegrationID, Match: func(e Entry) bool {
+		t := e.Value
+		return (t.Active() || !sel.ActiveOnly) && resource.Matches(sel.Search, t.Name, t.Label, t.Description)
+	}}
+}
+
+// List returns a page of the tools that s reads, by name.
+func (st *Store) List(ctx context.Context, s scope.Scope, f resource.Filter, sel Selection) (Page, error) {
+	page, err := st.tools.List(ctx, s, f, sel.listing())
+	views := resource.Map(page, func(e Entry) View { return ViewOf(s, e) })
+	return Page{views.Data, views.More}, err
+}
+
+// All yields every tool that s reads, by name. Nothing follows an error.
+func (st *Store) All(ctx context.Context, s scope.Scope, sel Selection) iter.Seq2[Entry, error] {
+	return st.tools.All(ctx, s, sel.listing())
+}
+
+// Create stores a tool, in the integration if there is one.
+func (st *Store) Create(ctx context.Context, s scope.Scope, parent *IntegrationEntry, submitted Submission) (View, error) {
+	d, err := submitted.Unwrap()
+	if err != nil {
+		return View{}, err
+	}
+	if err := checkOpen(parent); err != nil {
+		return View{}, err
+	}
+	r, err := st.vet(ctx, s, parent, d)
+	if err != nil {
+		return View{}, err
+	}
+	e, err := st.tools.Create(ctx, s, st.tools.New(ctx, r.tenant, r.tool))
+	if err == nil && parent != nil {
+		err = st.confirm(ctx, s, parent.ID)
+	}
+	return ViewOf(s, e, r.warnings...), err
+}
+
+// Draft checks a tool as Create does, and returns it without storing it.
+func (st *Store) Draft(ctx context.Context, s scope.Scope, d Definition) (Entry, []fault.Warning, error) {
+	r, err := st.vet(ctx, s, nil, d)
+	return Entry{Tenant: r.tenant, Value: r.tool}, r.warnings, err
+}
+
+// Update patches a tool. Its tenant and integration stay.
+func (st *Store) Update(ctx context.Context, s scope.Scope, id, ifMatch string, patch shape.Patch[Definition]) (View, error) {
+	var warnings []fault.Warning
+	e, err := st.tools.Update(ctx, s, id, ifMatch, func(e *Entry) ([]store.Op, error) {
+		was := e.Value.Definition
+		was.TenantExternalID = e.Tenant.Ptr()
+		d, err := patch.Apply(was)
+		if err != nil {
+			return nil, err
+		}
+		if err := resource.CheckTenant(e.Tenant, d.TenantExternalID); err != nil {
+			return nil, err
+		}
+		parent, err := st.parent(ctx, s, e.Value)
+		if err != nil {
+			return nil, err
+		}
+		r, err := st.review(s, parent, d)
+		if err != nil {
+			return nil, err
+		}
+		// A deleted secret must not stand in the way of, say, switching the tool off.
+		r.authKept = sameJSON(was.Auth, d.Auth)
+		if err := st.checkSecrets(ctx, s, &r); err != nil {
+			return nil, err
+		}
+		if warnings = r.warnings; was.Idempotent == nil && was.Repeatable() && r.tool.takesBody() && r.tool.Repeatable() {
+			warnings = append(warnings, fault.Warn("STILL_IDEMPOTENT", `the method is now %s, and "idempotent": true lets a call be sent again`, r.tool.Method))
+		}
+		e.Value = r.tool
+		return nil, nil
+	})
+	return ViewOf(s, e, warnings...), err
+}
+
+// Delete removes a tool. Agents that name it no longer mount it.
+func (st *Store) Delete(ctx context.Context, s scope.Scope, id, ifMatch string) error {
+	_, err := st.tools.Delete(ctx, s, id, ifMatch, nil)
+	return err
+}
+
+// parent returns nil for a tool that is in no integration.
+func (st *Store) parent(ctx context.Context, s scope.Scope, t Tool) (*IntegrationEntry, error) {
+	if t.IntegrationID == "" {
+		return nil, nil
+	}
+	e, err := st.integrations.Get(ctx, s, t.IntegrationID)
+	return &e, err
+}
+
+// confirm follows the creation of an integration's tools or connections, and removes them
+// if it was deleted meanwhile. A condition on the integration in each write would do,
+// but on DynamoDB it would make a sync's parallel writes cancel each other.
+func (st *Store) confirm(ctx context.Context, s scope.Scope, integrationID string) error {
+	e, err := st.integrations.Get(ctx, s, integrationID)
+	if err == nil {
+		err = checkOpen(&e)
+	}
+	if errors.Is(err, fault.IntegrationNotFound) {
+		if err := st.empty(ctx, s, integrationID); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func sameJSON[T any](a, b T) bool { return len(resource.ChangedFields(a, b)) == 0 }

@@ -1,0 +1,259 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+
+	"bancada/shared/fault"
+	"bancada/shared/scope"
+	"bancada/shared/store"
+	"bancada/shared/vault"
+)
+
+// MaxSyncItems limits one sync.
+const MaxSyncItems = 1000
+
+// SyncItem is one tool that an integration should have.
+type SyncItem struct {
+	// Definition has at least its name, as far as that could be read.
+	Definition Definition
+	// Operation is the OpenAPI operation that it came from, if any.
+	Operation string
+	// Err is why it could not be read, and fails it.
+	Err error
+	// Skipped is why it cannot be a tool. A tool of that name is left alone.
+	Skipped  string
+	Warnings []fault.Warning
+}
+
+// SyncOptions are a sync's switches.
+type SyncOptions struct {
+	Prune  bool `json:"prune,omitempty" doc:"Delete the integration's other tools, unless an item fails."`
+	DryRun bool `json:"dry_run,omitempty" doc:"Report what would happen, and change nothing."`
+}
+
+// SyncStatus is what a sync did with one tool.
+type SyncStatus string
+
+// What a sync can do with a tool.
+const (
+	Created   SyncStatus = "created"
+	Updated   SyncStatus = "updated"
+	Unchanged SyncStatus = "unchanged"
+	Pruned    SyncStatus = "pruned"
+	Failed    SyncStatus = "failed"
+	Skipped   SyncStatus = "skipped"
+)
+
+// SyncResult is the outcome for one tool.
+type SyncResult struct {
+	Name      string          `json:"name"`
+	Status    SyncStatus      `json:"status" enum:"created,updated,unchanged,pruned,failed,skipped"`
+	ID        string          `json:"id,omitempty" doc:"For a name conflict, the tool that has the name."`
+	Operation string          `json:"operation,omitempty" doc:"The OpenAPI operation, as operations and overrides name it."`
+	ErrorCode string          `json:"error_code,omitempty"`
+	Path      string          `json:"path,omitempty"`
+	Message   string          `json:"message,omitempty"`
+	Warnings  []fault.Warning `json:"warnings,omitempty"`
+}
+
+// SyncReport is the reply of a sync. Results are in the order of the items, then the pruned.
+type SyncReport struct {
+	Created   int          `json:"created"`
+	Updated   int          `json:"updated"`
+	Unchanged int          `json:"unchanged"`
+	Pruned    int          `json:"pruned"`
+	Failed    int          `json:"failed"`
+	Skipped   int          `json:"skipped"`
+	DryRun    bool         `json:"dry_run"`
+	Results   []SyncResult `json:"results" nullable:"false"`
+}
+
+func (r *SyncReport) add(results ...SyncResult) {
+	counts := map[SyncStatus]*int{
+		Created: &r.Created, Updated: &r.Updated, Unchanged: &r.Unchanged, Pruned: &r.Pruned, Failed: &r.Failed, Skipped: &r.Skipped,
+	}
+	for _, result := range results {
+		*counts[result.Status]++
+	}
+	r.Results = append(r.Results, results...)
+}
+
+// syncer is one sync in progress.
+type syncer struct {
+	*Store
+	SyncOptions
+	scope  scope.Scope
+	parent IntegrationEntry
+}
+
+// Sync makes an integration's tools match items, by name. Each item lasts or fails by
+// itself. An error is a fault of the platform, after which repeating the sync finishes it.
+func (st *Store) Sync(ctx context.Context, s scope.Scope, parent IntegrationEntry, items []SyncItem, opts SyncOptions) (SyncReport, error) {
+	report := SyncReport{DryRun: opts.DryRun, Results: []SyncResult{}}
+	if err := checkOpen(&parent); err != nil {
+		return report, err
+	}
+	y := syncer{st, opts, s, parent}
+	results, err := y.upsertAll(ctx, items)
+	if err != nil {
+		return report, err
+	}
+	if report.add(results...); opts.Prune && report.Failed == 0 {
+		if results, err = y.prune(ctx, items); err != nil {
+			return report, err
+		}
+		report.add(results...)
+	}
+	if report.Created > 0 && !opts.DryRun {
+		err = st.confirm(ctx, s, parent.ID)
+	}
+	return report, err
+}
+
+func (y syncer) upsertAll(ctx context.Context, items []SyncItem) ([]SyncResult, error) {
+	reviews, faults := make([]review, len(items)), make([]error, len(items))
+	var names []string
+	var refs []vault.Ref
+	seen := map[string]bool{}
+	for i, item := range items {
+		name := item.Definition.Name
+		if faults[i] = item.Err; item.Err != nil || item.Skipped != "" {
+			continue
+		}
+		if reviews[i], faults[i] = y.review(y.scope, &y.parent, item.Definition); faults[i] == nil && seen[name] {
+			faults[i] = fault.ToolNameConflict.New("an earlier item of this sync is also named %s", name)
+		}
+		if seen[name] = true; faults[i] == nil {
+			names, refs = append(names, name), append(refs, reviews[i].refs()...)
+		}
+	}
+	// Two reads serve every item, so a sync that changes nothing costs the same at any size.
+	existing, err := y.Find(ctx, y.scope, names...)
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := y.vault.Probe(ctx, y.scope, refs...)
+	if err != nil {
+		return nil, err
+	}
+
+	results := make([]SyncResult, len(items))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelWrites)
+	for i, item := range items {
+		group.Go(func() error {
+			result, r := &results[i], &reviews[i]
+			*result = SyncResult{Name: item.Definition.Name, Operation: item.Operation, Status: Skipped, Message: item.Skipped}
+			if item.Skipped != "" {
+				return nil
+			}
+			err := cmp.Or(faults[i], r.checkSecrets(secrets))
+			if err == nil {
+				result.Status, result.ID, err = y.upsert(ctx, item.Definition, *r, existing)
+			}
+			result.Warnings = append(item.Warnings, r.warnings...)
+			return result.fail(err)
+		})
+	}
+	return results, group.Wait()
+}
+
+// fail records an item's own fault, and returns any other.
+func (r *SyncResult) fail(err error) error {
+	e, ok := errors.AsType[*fault.Error](err)
+	if !ok || e.Code.Kind == fault.Internal || e.Code.Kind == fault.Transient {
+		return err
+	}
+	r.Status, r.ID, r.ErrorCode, r.Path, r.Message = Failed, e.Extras.ID, e.Code.Name, e.Extras.Path, e.Message
+	return nil
+}
+
+// upsert works from what was read at the start, and reads again if a race has made that stale.
+func (y syncer) upsert(ctx context.Context, asked Definition, r review, existing map[string]Entry) (status SyncStatus, id string, err error) {
+	err = store.Retry(ctx, func() (err error) {
+		if existing == nil {
+			if existing, err = y.Find(ctx, y.scope, asked.Name); err != nil {
+				return err
+			}
+		}
+		e, found := existing[asked.Name]
+		existing = nil
+		if found {
+			id = e.ID
+			status, err = y.update(ctx, asked, r, e)
+			return err
+		}
+		if status = Created; y.DryRun {
+			return nil
+		}
+		e, err = y.tools.Create(ctx, y.scope, y.tools.New(ctx, r.tenant, r.tool))
+		if id = e.ID; errors.Is(err, fault.ToolNameConflict) {
+			return store.ErrConflict
+		}
+		return err
+	})
+	return status, id, err
+}
+
+func (y syncer) update(ctx context.Context, asked Definition, r review, e Entry) (SyncStatus, error) {
+	if e.Value.IntegrationID != y.parent.ID {
+		return Failed, fault.ToolNameConflict.New("the name %s belongs to a tool outside this integration", asked.Name).With(fault.Extras{ID: e.ID})
+	}
+	if e.Tenant != r.tenant {
+		return Failed, fault.ScopeImmutable.Field("tenant_external_id", "cannot be changed; delete the tool first").With(fault.Extras{ID: e.ID})
+	}
+	want := r.tool
+	if asked.RequiresApproval == nil && e.Value.NeedsApproval() {
+		// Someone put a person in the way of this call. A program that never heard of that must not undo it.
+		want.RequiresApproval = e.Value.RequiresApproval
+		want.ApprovalTimeoutMS = cmp.Or(asked.ApprovalTimeoutMS, e.Value.ApprovalTimeoutMS)
+	}
+	if sameTool(e.Value, want) {
+		return Unchanged, nil
+	}
+	if y.DryRun {
+		return Updated, nil
+	}
+	_, err := y.tools.Update(ctx, y.scope, e.ID, e.Rev, func(e *Entry) ([]store.Op, error) {
+		e.Value = want
+		return nil, nil
+	})
+	if errors.Is(err, fault.PreconditionFailed) || errors.Is(err, fault.ToolNotFound) {
+		return Updated, store.ErrConflict
+	}
+	return Updated, err
+}
+
+func sameTool(a, b Tool) bool {
+	a.Idempotent, b.Idempotent = new(a.Repeatable()), new(b.Repeatable())
+	return sameJSON(a, b)
+}
+
+func (y syncer) prune(ctx context.Context, items []SyncItem) ([]SyncResult, error) {
+	kept := make(map[string]bool, len(items))
+	for _, item := range items {
+		kept[item.Definition.Name] = true
+	}
+	var results []SyncResult
+	for e, err := range y.All(ctx, y.scope, Selection{IntegrationID: y.parent.ID}) {
+		if err != nil {
+			return nil, err
+		}
+		if !kept[e.Value.Name] {
+			results = append(results, SyncResult{Name: e.Value.Name, Status: Pruned, ID: e.ID})
+		}
+	}
+	if y.DryRun {
+		return results, nil
+	}
+	var group errgroup.Group
+	group.SetLimit(parallelWrites)
+	for _, result := range results {
+		group.Go(func() error { return deleteIfThere(ctx, y.scope, y.tools, result.ID) })
+	}
+	return results, group.Wait()
+}
