@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"bancada/shared/agenttool"
@@ -34,7 +35,7 @@ type Client struct {
 
 // New returns a client that reaches every server through dial.
 func New(dial func(ctx context.Context, network, address string) (net.Conn, error)) *Client {
-	return &Client{dial: dialFunc(dial).limited(), slots: newSlots()}
+	return &Client{dial: dial, slots: newSlots()}
 }
 
 // Query is one statement, and where it goes.
@@ -64,9 +65,10 @@ func (c *Client) Run(ctx context.Context, q Query) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("there is no driver %q", q.Config.Driver)
 	}
+	m := &meter{dial: c.dial}
 	to := server{
 		host: q.Config.Host, port: q.Config.Port, database: q.Config.Database, user: q.Config.Username,
-		password: q.Password, readOnly: !q.Config.Writes(), dial: c.dial,
+		password: q.Password, readOnly: !q.Config.Writes(), dial: m.connect,
 	}
 	if err := to.secure(q.Config.TLS, q.Config.TLSCA); err != nil {
 		return "", err
@@ -81,7 +83,9 @@ func (c *Client) Run(ctx context.Context, q Query) (string, error) {
 		q.Sending()
 		return s.query(ctx, q.SQL, q.Values, t)
 	})
-	if err != nil {
+	if err != nil && m.over() {
+		return "", errTooLarge
+	} else if err != nil {
 		return "", err
 	}
 	if to.readOnly && len(t.Columns) == 0 {
@@ -108,28 +112,33 @@ func (s server) address() string { return net.JoinHostPort(s.host, strconv.Itoa(
 
 type dialFunc func(ctx context.Context, network, address string) (net.Conn, error)
 
-// limited returns a dialer whose connections stop at maxRead.
-func (dial dialFunc) limited() dialFunc {
-	return func(ctx context.Context, _, address string) (net.Conn, error) {
-		conn, err := dial(ctx, "tcp", address)
-		if err != nil {
-			return nil, err
-		}
-		return &limitedConn{Conn: conn}, nil
+// meter counts what one call reads. Drivers hide why a read failed, so Run asks it.
+type meter struct {
+	dial dialFunc
+	read atomic.Int64
+}
+
+func (m *meter) over() bool { return m.read.Load() > maxRead }
+
+func (m *meter) connect(ctx context.Context, _, address string) (net.Conn, error) {
+	conn, err := m.dial(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
 	}
+	return meteredConn{conn, m}, nil
 }
 
-type limitedConn struct {
+type meteredConn struct {
 	net.Conn
-	read int
+	meter *meter
 }
 
-func (c *limitedConn) Read(p []byte) (int, error) {
-	if c.read > maxRead {
+func (c meteredConn) Read(p []byte) (int, error) {
+	if c.meter.over() {
 		return 0, errTooLarge
 	}
 	n, err := c.Conn.Read(p)
-	c.read += n
+	c.meter.read.Add(int64(n))
 	return n, err
 }
 

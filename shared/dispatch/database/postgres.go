@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // postgres speaks the text format both ways: the server infers each parameter's type,
@@ -82,6 +83,9 @@ func (p postgres) query(ctx context.Context, sql string, values []any, t *table)
 			return Refusal{error: fmt.Errorf("%w. %s", answer, answer.Hint)}
 		}
 		return Refusal{error: answer}
+	}
+	if errors.As(err, new(*pgproto3.ExceededMaxBodyLenErr)) {
+		return errTooLarge
 	}
 	if !p.readOnly && !tag.Select() {
 		t.Affected = new(tag.RowsAffected())
