@@ -8,6 +8,8 @@ import (
 	"bancada/functions/accounts"
 	"bancada/functions/activity"
 	"bancada/functions/agents"
+	"bancada/functions/agenttools"
+	"bancada/functions/mcp"
 	"bancada/functions/skills"
 	"bancada/shared/httpapi"
 	"bancada/shared/platform"
@@ -25,6 +27,8 @@ var Families = []Family{
 	{"accounts", accounts.Routes},
 	{"activity", activity.Routes},
 	{"agents", agents.Routes},
+	{"agenttools", agenttools.Routes},
+	{"mcp", mcp.Routes},
 	{"skills", skills.Routes},
 }
 

@@ -199,3 +199,15 @@ func (c *ActionConfig) check(guard *egress.Guard) error {
 	}
 	return renamed(tool.CheckSchema(c.Schema()), "input_schema", "variables")
 }
+
+// CheckConfig validates a config, and returns it as a [View] would show it, but with its credential as given.
+func CheckConfig(t Type, raw json.RawMessage, guard *egress.Guard) (json.RawMessage, error) {
+	if configs[t] == nil {
+		return nil, fault.ValidationFailed.Field("type", "%.40q is not a type of tool", t)
+	}
+	c, err := parseConfig(t, raw, guard)
+	if err != nil {
+		return nil, err
+	}
+	return shape.Marshal(c)
+}

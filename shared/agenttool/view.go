@@ -31,12 +31,12 @@ type View struct {
 
 // View returns the tool as s may see it. A tenant's key uses an account-wide agent's
 // tools, but is not shown where they go.
-func (t Tool) View(s scope.Scope, o Owner) View {
+func (t Tool) View(s scope.Scope, o Owner, warnings ...fault.Warning) View {
 	v := View{
 		ID: t.ID, AgentID: t.AgentID, Type: t.Type, Name: t.Name, IsActive: t.IsActive, Config: json.RawMessage("{}"),
 		TimeoutMS: t.TimeoutMS, Idempotent: t.Repeatable(), RequiresApproval: t.RequiresApproval,
 		ApprovalTimeoutMS: t.ApprovalTimeoutMS, MaxResponseChars: t.MaxResponseChars,
-		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt,
+		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, Warnings: warnings,
 	}
 	if t.Description != "" {
 		v.Description = &t.Description

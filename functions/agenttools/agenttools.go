@@ -1,0 +1,138 @@
+// Package agenttools serves the routes of an agent's own tools.
+package agenttools
+
+import (
+	"context"
+	"net/http"
+
+	"bancada/shared/account"
+	"bancada/shared/agent"
+	"bancada/shared/agenttool"
+	"bancada/shared/dispatch"
+	"bancada/shared/httpapi"
+	"bancada/shared/platform"
+	"bancada/shared/resource"
+	"bancada/shared/shape"
+	"bancada/shared/toolbox"
+)
+
+type routes struct {
+	agents     agent.Store
+	tools      *agenttool.Store
+	dispatcher *dispatch.Dispatcher
+}
+
+// Routes registers the family's routes.
+func Routes(r *httpapi.Router, p platform.Ports) error {
+	// No tool that can be tested here is a built-in, so this function links none.
+	h := routes{agent.NewStore(p.Store), agenttool.NewStore(p), dispatch.New(p)}
+	op := func(id, method, path, summary string, need account.Permission) httpapi.Op {
+		return httpapi.Op{
+			ID: id, Method: method, Path: "/v1/agents/{agent_id}/tools" + path, Summary: summary, Need: need,
+			Tag: "Agent tools", Aliases: []string{httpapi.APIAlias},
+		}
+	}
+	create := op("createAgentTool", http.MethodPost, "", "Give an agent a tool", account.ToolsWrite)
+	create.Status = http.StatusCreated
+	test := op("testAgentTool", http.MethodPost, "/{tool_id}/test", "Call an agent's tool for real, outside a run", account.ToolsWrite)
+	test.Long = true
+
+	httpapi.Handle(r, op("listAgentOwnTools", http.MethodGet, "", "List an agent's tools", account.AnyKey), h.list)
+	httpapi.Handle(r, create, h.create)
+	httpapi.Handle(r, op("getAgentTool", http.MethodGet, "/{tool_id}", "Read an agent's tool", account.AnyKey), h.get)
+	httpapi.Handle(r, op("updateAgentTool", http.MethodPatch, "/{tool_id}", "Change an agent's tool", account.ToolsWrite), h.update)
+	httpapi.Handle(r, op("putAgentTool", http.MethodPut, "/{tool_id}", "Change an agent's tool, as PATCH does", account.ToolsWrite), h.update)
+	httpapi.Handle(r, op("deleteAgentTool", http.MethodDelete, "/{tool_id}", "Delete an agent's tool", account.ToolsWrite), h.delete)
+	httpapi.Handle(r, test, h.test)
+	return nil
+}
+
+// OfAgent is the path of an agent's tools.
+type OfAgent struct {
+	AgentID string `path:"agent_id"`
+}
+
+// OneTool is the path of one tool.
+type OneTool struct {
+	OfAgent
+	ToolID string `path:"tool_id"`
+}
+
+// Conditional is the path of a tool that is to change.
+type Conditional struct {
+	OneTool
+	IfMatch string `header:"If-Match"`
+}
+
+type reply = httpapi.Reply[agenttool.View]
+
+func (h routes) owner(ctx context.Context, c account.Caller, in OfAgent) (agenttool.Owner, error) {
+	a, err := h.agents.Get(ctx, c.Scope, in.AgentID)
+	return toolbox.OwnerOf(a), err
+}
+
+func (h routes) list(ctx context.Context, c account.Caller, in struct {
+	OfAgent
+	agenttool.Filter
+}) (resource.List[agenttool.View], error) {
+	o, err := h.owner(ctx, c, in.OfAgent)
+	if err != nil {
+		return resource.List[agenttool.View]{}, err
+	}
+	return h.tools.List(ctx, c.Scope, o, in.Filter)
+}
+
+func (h routes) create(ctx context.Context, c account.Caller, in struct {
+	OfAgent
+	Body agenttool.Definition
+}) (reply, error) {
+	o, err := h.owner(ctx, c, in.OfAgent)
+	if err != nil {
+		return reply{}, err
+	}
+	t, warnings, err := h.tools.Create(ctx, c.Scope, o, in.Body)
+	if err != nil {
+		return reply{}, err
+	}
+	return httpapi.Tagged(t.View(c.Scope, o, warnings...), t.Rev), nil
+}
+
+func (h routes) get(ctx context.Context, c account.Caller, in OneTool) (reply, error) {
+	o, t, err := h.find(ctx, c, in)
+	if err != nil {
+		return reply{}, err
+	}
+	return httpapi.Tagged(t.View(c.Scope, o), t.Rev), nil
+}
+
+func (h routes) find(ctx context.Context, c account.Caller, in OneTool) (agenttool.Owner, agenttool.Tool, error) {
+	o, err := h.owner(ctx, c, in.OfAgent)
+	if err != nil {
+		return o, agenttool.Tool{}, err
+	}
+	t, err := h.tools.Get(ctx, c.Scope, o, in.ToolID)
+	return o, t, err
+}
+
+func (h routes) update(ctx context.Context, c account.Caller, in struct {
+	Conditional
+	Body shape.Patch[agenttool.Definition]
+}) (reply, error) {
+	o, err := h.owner(ctx, c, in.OfAgent)
+	if err != nil {
+		return reply{}, err
+	}
+	t, warnings, err := h.tools.Update(ctx, c.Scope, o, in.ToolID, in.IfMatch, in.Body)
+	if err != nil {
+		return reply{}, err
+	}
+	return httpapi.Tagged(t.View(c.Scope, o, warnings...), t.Rev), nil
+}
+
+func (h routes) delete(ctx context.Context, c account.Caller, in Conditional) (httpapi.NoContent, error) {
+	o, err := h.owner(ctx, c, in.OfAgent)
+	if err == nil {
+		err = h.tools.Delete(ctx, c.Scope, o, in.ToolID, in.IfMatch)
+	}
+	return httpapi.NoContent{}, err
+}

@@ -1,0 +1,65 @@
+package agenttools
+
+import (
+	"context"
+	"slices"
+
+	"bancada/shared/account"
+	"bancada/shared/dispatch"
+	"bancada/shared/fault"
+	"bancada/shared/httpapi"
+	"bancada/shared/toolbox"
+)
+
+// Trial is the body of the test route.
+type Trial struct {
+	dispatch.Trial
+	Tool string `json:"tool,omitempty" doc:"For an MCP server: which of its tools to call. Without it, the test lists them."`
+}
+
+// test calls an inactive tool too, and asks for no approval: whoever may test may also change both.
+func (h routes) test(ctx context.Context, c account.Caller, in struct {
+	OneTool
+	Body Trial
+}) (dispatch.Report, error) {
+	o, t, err := h.find(ctx, c, in.OneTool)
+	if err == nil {
+		err = o.Check(c.Scope)
+	}
+	if err != nil {
+		return dispatch.Report{}, err
+	}
+	tenant, err := toolbox.TenantOf(c.Scope, o.Tenant, in.Body.TenantExternalID)
+	if err != nil {
+		return dispatch.Report{}, err
+	}
+	mounted, err := toolbox.Own(o, t)
+	if err != nil {
+		return dispatch.Report{}, err
+	}
+	call := dispatch.Call{
+		Arguments: in.Body.Args, PublicURL: httpapi.PublicURL(ctx),
+		Identity: dispatch.Identity{Account: c.Account.ID, Tenant: tenant, AgentID: o.AgentID, UserID: in.Body.UserID},
+	}
+	if in.Body.Tool == "" {
+		return h.dispatcher.Test(ctx, mounted, call)
+	}
+	if mounted.Kind != dispatch.KindMCP {
+		return dispatch.Report{}, fault.ValidationFailed.Field("tool", "is only for a tool of the type mcp")
+	}
+	offered, _, err := h.dispatcher.Discover(ctx, mounted, dispatch.Call{
+		PublicURL: call.PublicURL, Identity: dispatch.Identity{Account: call.Account, Tenant: tenant, AgentID: o.AgentID},
+	})
+	if err != nil {
+		return dispatch.Report{}, err
+	}
+	if i := slices.IndexFunc(offered, func(m dispatch.Tool) bool { return m.Name == in.Body.Tool }); i >= 0 {
+		return h.dispatcher.Test(ctx, offered[i], call)
+	}
+	// The list, or the reason that there is none, is the best account of what went wrong.
+	report, err := h.dispatcher.Test(ctx, mounted, call)
+	if report.OK {
+		report.OK, report.Error = false, &dispatch.Failure{Code: dispatch.ArgumentsInvalid, Message: "the server offers no such tool; the response lists its tools"}
+	}
+	return report, err
+}

@@ -1,0 +1,130 @@
+// Package mcp serves an account's tools, or an agent's, to MCP clients over stateless
+// Streamable HTTP. A call goes through package dispatch like any other.
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+
+	"bancada/shared/account"
+	"bancada/shared/agent"
+	"bancada/shared/dispatch"
+	"bancada/shared/fault"
+	"bancada/shared/httpapi"
+	"bancada/shared/platform"
+	"bancada/shared/scope"
+	"bancada/shared/toolbox"
+)
+
+type routes struct {
+	box     *toolbox.Toolbox
+	agents  agent.Store
+	origins []string
+	handler http.Handler
+}
+
+// Routes registers the family's routes.
+func Routes(r *httpapi.Router, p platform.Ports) error {
+	box, err := toolbox.New(p)
+	h := routes{box, agent.NewStore(p.Store), p.Config.CORSOrigins, newHandler()}
+	op := httpapi.Op{Method: http.MethodPost, Tag: "MCP", Need: account.ToolsCall, Long: true}
+
+	op.ID, op.Path, op.Summary = "accountMCP", "/v1/mcp", "Serve the account's tools over MCP"
+	httpapi.Handle(r, op, h.account)
+	op.ID, op.Path, op.Summary = "agentMCP", "/v1/agents/{agent_id}/mcp", "Serve an agent's tools over MCP"
+	httpapi.Handle(r, op, h.agent)
+	return err
+}
+
+// Message is a JSON-RPC request. It is here for the OpenAPI document: the SDK reads the body.
+type Message struct {
+	JSONRPC string          `json:"jsonrpc" enum:"2.0"`
+	ID      json.RawMessage `json:"id,omitempty"`
+	Method  string          `json:"method"`
+	Params  json.RawMessage `json:"params,omitempty"`
+}
+
+// Input is a request. An MCP client is given only a URL and a key, so the URL says who calls.
+type Input struct {
+	Tenant  *string `query:"tenant_external_id" doc:"The tenant to call as, when neither the key nor the agent has one."`
+	UserID  string  `query:"user_id" maxLength:"255" doc:"The user to call as."`
+	Body    httpapi.Content[Message]
+	Request *http.Request
+}
+
+type reply = httpapi.Reply[json.RawMessage]
+
+func (h routes) account(ctx context.Context, c account.Caller, in Input) (reply, error) {
+	return h.serve(ctx, c, in, agent.Agent{}, func(s scope.Scope, name string) (tools []dispatch.Tool, err error) {
+		if name == "" {
+			return h.box.Dispatcher.MountAll(ctx, s)
+		}
+		tools, _, err = h.box.Dispatcher.Mount(ctx, s, []string{name}) // Its warning would say "unknown tool" again.
+		return tools, err
+	})
+}
+
+func (h routes) agent(ctx context.Context, c account.Caller, in struct {
+	AgentID string `path:"agent_id"`
+	Input
+}) (reply, error) {
+	a, err := h.agents.Runnable(ctx, c.Scope, in.AgentID)
+	if err != nil {
+		return reply{}, err
+	}
+	return h.serve(ctx, c, in.Input, a, func(s scope.Scope, _ string) ([]dispatch.Tool, error) {
+		m, err := h.box.Mount(ctx, s, a)
+		for i, name := range m.Names {
+			if t := &m.Tools[i]; t.Name != name {
+				t.Label, t.Name = t.Name, name
+			}
+		}
+		for _, w := range m.Warnings { // MCP has no place for them.
+			slog.WarnContext(ctx, "tool not offered over MCP", "code", w.Code, "reason", w.Message)
+		}
+		return m.Tools, err
+	})
+}
+
+// serve answers one request. a is the zero Agent for the account's own tools.
+func (h routes) serve(ctx context.Context, c account.Caller, in Input, a agent.Agent, mount func(scope.Scope, string) ([]dispatch.Tool, error)) (reply, error) {
+	if err := h.checkOrigin(ctx, in.Request.Header.Get("Origin")); err != nil {
+		return reply{}, err
+	}
+	if strings.ContainsFunc(in.UserID, unicode.IsControl) {
+		return reply{}, fault.ValidationFailed.Field("user_id", "must not hold control characters")
+	}
+	tenant, err := toolbox.TenantOf(c.Scope, a.Tenant, in.Tenant)
+	if err != nil {
+		return reply{}, err
+	}
+	o := &offer{
+		ctx: ctx, dispatcher: h.box.Dispatcher,
+		mount: func(name string) ([]dispatch.Tool, error) { return mount(c.Scope.Narrow(tenant), name) },
+		as: dispatch.Call{
+			Identity:  dispatch.Identity{Account: c.Account.ID, Tenant: tenant, AgentID: a.ID, UserID: in.UserID},
+			PublicURL: httpapi.PublicURL(ctx),
+		},
+	}
+	return exchange(h.handler, in.Request.WithContext(context.WithValue(ctx, offerKey{}, o)), in.Body.Data)
+}
+
+// checkOrigin is MCP's rule against DNS rebinding: a page may call only from a known origin.
+func (h routes) checkOrigin(ctx context.Context, origin string) error {
+	if origin == "" || origin == httpapi.PublicURL(ctx) || slices.Contains(h.origins, origin) || slices.Contains(h.origins, "*") {
+		return nil
+	}
+	if u, err := url.Parse(origin); err == nil {
+		if ip, _ := netip.ParseAddr(u.Hostname()); ip.IsLoopback() || u.Hostname() == "localhost" {
+			return nil
+		}
+	}
+	return fault.PermissionDenied.New("a page at %.200q may not call MCP; the operator lists origins in BANCADA_CORS_ORIGINS", origin)
+}
