@@ -9,8 +9,11 @@ import (
 	"bancada/functions/activity"
 	"bancada/functions/agents"
 	"bancada/functions/agenttools"
+	"bancada/functions/integrations"
 	"bancada/functions/mcp"
+	"bancada/functions/secrets"
 	"bancada/functions/skills"
+	"bancada/functions/tools"
 	"bancada/shared/httpapi"
 	"bancada/shared/platform"
 )
@@ -29,7 +32,10 @@ var Families = []Family{
 	{"agents", agents.Routes},
 	{"agenttools", agenttools.Routes},
 	{"mcp", mcp.Routes},
+	{"integrations", integrations.Routes},
+	{"secrets", secrets.Routes},
 	{"skills", skills.Routes},
+	{"tools", tools.Routes},
 }
 
 // Router returns a router with every family's routes.

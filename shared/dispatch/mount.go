@@ -24,7 +24,8 @@ func (d *Dispatcher) Mount(ctx context.Context, s scope.Scope, names []string) (
 		switch e, ok := found[name]; {
 		case seen[name]:
 		case !ok:
-			warnings = append(warnings, notMounted(name, "there is no such tool for this tenant"))
+			// It may be another tenant's, so its name is not for whoever reads the run.
+			warnings = []fault.Warning{notMounted("a tool that the agent names", "there is no such tool for this tenant")}
 		case e.Value.Active():
 			entries = append(entries, e)
 		}

@@ -26,7 +26,8 @@ type Tool struct {
 // Entry is a stored tool with its id and tenant.
 type Entry = resource.Entry[Tool]
 
-var toolKind = resource.Kind[Tool]{
+// Kind is how tools are stored: by name. Write them only through a [Store].
+var Kind = resource.Kind[Tool]{
 	Name: "tool", Prefix: "tool", NotFound: fault.ToolNotFound,
 	NameOf:   func(t Tool) string { return t.Name },
 	Conflict: nameTaken,
@@ -58,7 +59,7 @@ type Store struct {
 // NewStore does no I/O.
 func NewStore(p platform.Ports) *Store {
 	return &Store{
-		tools: toolKind.In(p.Store), projects: projectKind.In(p.Store),
+		tools: Kind.In(p.Store), projects: projectKind.In(p.Store),
 		integrations: integrationKind.In(p.Store), connections: connectionKind.In(p.Store),
 		guard: egress.New(p.Config.AllowNetworks), vault: vault.New(p), maxHold: p.Config.MaxHold,
 	}
