@@ -67,7 +67,7 @@ func (c *Catalog) list(p *Provider) {
 func (c *Catalog) apply(change config.Provider) error {
 	p := c.Provider(change.Provider)
 	if p == nil {
-		p = &Provider{Name: change.Provider, Label: change.Provider}
+		p = &Provider{Name: change.Provider, Label: change.Provider, Stall: 2 * time.Minute}
 		p.unlisted = Model{
 			Provider: p, ProviderName: p.Name, Sampling: samplingSettings,
 			SupportsTools: true, SupportsToolChoice: true, SupportsForcedToolChoice: true,
@@ -83,6 +83,7 @@ func (c *Catalog) apply(change config.Provider) error {
 	p.Label = cmp.Or(change.Label, p.Label)
 	p.Dialect = cmp.Or(change.Dialect, p.Dialect)
 	p.BaseURL = cmp.Or(strings.TrimRight(change.BaseURL, "/"), p.BaseURL)
+	p.Stall = cmp.Or(time.Duration(change.StallTimeoutMS)*time.Millisecond, p.Stall)
 	set(&p.KeyName, change.APIKeyName)
 	set(&p.Subscription, change.Subscription)
 	p.Enabled = change.Enabled == nil || *change.Enabled
@@ -124,6 +125,8 @@ func (p *Provider) validate() error {
 		return errors.New("base_url must be an address such as http://127.0.0.1:11434/v1")
 	case p.KeyName != "" && (len(p.KeyName) > 128 || !plainName.MatchString(p.KeyName)):
 		return errors.New("api_key_name must be the name of a variable, such as LOCAL_API_KEY")
+	case p.Stall < 0:
+		return errors.New("stall_timeout_ms must be above 0")
 	case p.OAuth != nil && !isAddress(p.OAuth.TokenURL):
 		return errors.New("oauth.token_url must be an address")
 	}

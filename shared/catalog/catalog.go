@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"bancada/shared/config"
@@ -34,6 +35,7 @@ type Provider struct {
 	Subscription bool
 	Enabled      bool
 	OAuth        *config.OAuth
+	Stall        time.Duration
 	Models       []Model
 
 	unlisted Model

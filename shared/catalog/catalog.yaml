@@ -31,7 +31,7 @@ providers:
     wire: responses
     dialect: codex
     base_url: https://chatgpt.com/backend-api/codex
-    api_key_name: CODEX_REFRESH_TOKEN
+    api_key_name: CODEX_TOKEN
     oauth: { token_url: "https://auth.openai.com/oauth/token" }
     subscription: true
     enabled: false

@@ -15,12 +15,14 @@ type Provider struct {
 	// Enabled is true for any provider that the operator's file names, unless it says otherwise.
 	Enabled *bool  `yaml:"enabled,omitempty"`
 	OAuth   *OAuth `yaml:"oauth,omitempty"`
+	// StallTimeoutMS is how long the provider may stay silent before it counts as unavailable.
+	StallTimeoutMS int `yaml:"stall_timeout_ms,omitempty"`
 	// Defaults describes unlisted models, and is what each new listed one starts from.
 	Defaults Model   `yaml:"defaults,omitempty"`
 	Models   []Model `yaml:"models,omitempty"`
 }
 
-// OAuth makes a provider's key a refresh token, which is exchanged for access tokens.
+// OAuth, once it has a client id, makes a provider's key a refresh token, which is exchanged for access tokens.
 type OAuth struct {
 	TokenURL string `yaml:"token_url,omitempty"`
 	ClientID string `yaml:"client_id,omitempty"`

@@ -19,17 +19,18 @@ type dialect struct {
 	// completionCap names the output cap max_completion_tokens, not max_tokens.
 	completionCap bool
 	// noCap is for a host that refuses any output cap.
-	noCap  bool
-	effort effortStyle
-	replay replayStyle
-	// typedSchemas is for a host that refuses much of JSON Schema.
-	typedSchemas bool
+	noCap   bool
+	effort  effortStyle
+	replay  replayStyle
+	schemas schemaStyle
 	// unitTemperature is for a host whose temperature is above 0 and at most 1.
 	unitTemperature bool
 	// noJSONMode is for a host that is only told in words to answer in JSON.
 	noJSONMode bool
 	// noToolChoice is for a host that does not know the field.
 	noToolChoice bool
+	// routesClaude is for a host that passes on Claude's request for caching.
+	routesClaude bool
 	// plainMessages is the Messages format without Anthropic's later additions.
 	plainMessages bool
 }
@@ -42,13 +43,13 @@ const (
 	effortNever
 )
 
-// replayStyle is how a Chat Completions host wants its reasoning back.
+// replayStyle is how a host wants its reasoning back.
 type replayStyle int
 
 const (
 	// replayAsSent returns it in the field in which it came.
 	replayAsSent replayStyle = iota
-	// replayAlways is replayAsSent, with an empty reasoning_content where there was none.
+	// replayAlways is replayAsSent, with empty reasoning where there was none.
 	replayAlways
 	// replayInline returns it between think tags.
 	replayInline
@@ -61,18 +62,18 @@ var dialects = map[Wire]map[string]dialect{
 		"":           {},
 		"openai":     {completionCap: true},
 		"ollama":     {noToolChoice: true},
-		"kimi":       {completionCap: true, replay: replayAlways, typedSchemas: true},
+		"kimi":       {completionCap: true, replay: replayAlways, schemas: schemaTyped},
 		"minimax":    {effort: effortNever, replay: replayInline, unitTemperature: true, noJSONMode: true},
 		"xai":        {completionCap: true, replay: replayNever},
 		"cerebras":   {completionCap: true},
-		"openrouter": {completionCap: true, effort: effortNested},
+		"openrouter": {completionCap: true, effort: effortNested, routesClaude: true},
 	},
 	WireResponses: {"": {}, "codex": {noCap: true}},
 	WireAnthropic: {
-		"":     {unitTemperature: true},
-		"kimi": {plainMessages: true, typedSchemas: true, noJSONMode: true},
+		"":     {unitTemperature: true, schemas: schemaPlainKeys},
+		"kimi": {plainMessages: true, replay: replayAlways, schemas: schemaTyped, noJSONMode: true},
 	},
-	WireGemini: {"": {}},
+	WireGemini: {"": {schemas: schemaGemini}},
 }
 
 // HasDialect reports whether a wire format has a dialect of this name.

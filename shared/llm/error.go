@@ -31,6 +31,10 @@ type Error struct {
 	Detail string
 	// Code is the provider's own code for the error, if it gave one.
 	Code string
+	// Status is the HTTP status, or 0 when the failure came without one.
+	Status int
+	// Final marks a passing class that a quick retry would not cure, such as a stall.
+	Final bool
 	// RetryAfter is how long the provider asked us to wait, or 0.
 	RetryAfter time.Duration
 }

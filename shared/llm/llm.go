@@ -133,7 +133,7 @@ type Prompt struct {
 type Delta struct {
 	Text     string
 	Thinking string
-	// Reset takes back the thinking delivered so far: the step is being asked again.
+	// Reset takes back all that the step has delivered so far.
 	Reset bool
 }
 

@@ -1,0 +1,164 @@
+package llm
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+)
+
+// The Chat Completions format, which most hosts speak.
+
+type chatRequest struct {
+	Model         string        `json:"model"`
+	Messages      []chatMessage `json:"messages"`
+	Stream        bool          `json:"stream"`
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options"`
+	Tools               []chatTool      `json:"tools,omitempty"`
+	ToolChoice          any             `json:"tool_choice,omitempty"`
+	ResponseFormat      *chatFormat     `json:"response_format,omitempty"`
+	MaxTokens           int             `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
+	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
+	Reasoning           openAIReasoning `json:"reasoning,omitzero"`
+	Temperature         *float64        `json:"temperature,omitempty"`
+	TopP                *float64        `json:"top_p,omitempty"`
+	FrequencyPenalty    float64         `json:"frequency_penalty,omitempty"`
+	PresencePenalty     float64         `json:"presence_penalty,omitempty"`
+	CacheControl        typed           `json:"cache_control,omitzero"`
+}
+
+type typed struct {
+	Type string `json:"type"`
+}
+
+type chatMessage struct {
+	Role       string     `json:"role"`
+	Content    string     `json:"content,omitempty"`
+	ToolCalls  []chatCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+	chatReasoning
+}
+
+// chatReasoning is the three fields in which hosts put reasoning. It is stored as a Part's item.
+type chatReasoning struct {
+	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	Reasoning        string            `json:"reasoning,omitempty"`
+	Details          []reasoningDetail `json:"reasoning_details,omitempty"`
+}
+
+type reasoningDetail struct {
+	Type      string `json:"type"`
+	ID        string `json:"id,omitempty"`
+	Format    string `json:"format,omitempty"`
+	Index     int    `json:"index"`
+	Text      string `json:"text,omitempty"`
+	Summary   string `json:"summary,omitempty"`
+	Data      string `json:"data,omitempty"`
+	Signature string `json:"signature,omitempty"`
+}
+
+type chatCall struct {
+	ID       string       `json:"id"`
+	Type     string       `json:"type"`
+	Function chatFunction `json:"function"`
+}
+
+type chatTool struct {
+	Type     string       `json:"type"`
+	Function chatFunction `json:"function"`
+}
+
+type chatFunction struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Parameters  json.RawMessage `json:"parameters,omitempty"`
+	Arguments   string          `json:"arguments,omitempty"`
+}
+
+type chatFormat struct {
+	Type       string       `json:"type"`
+	JSONSchema *namedSchema `json:"json_schema,omitempty"`
+}
+
+type namedSchema struct {
+	Name   string          `json:"name"`
+	Schema json.RawMessage `json:"schema"`
+	Strict bool            `json:"strict"`
+}
+
+func encodeChat(r *request, h http.Header) (string, any) {
+	bearer(h, r.Key)
+	s := r.Sampling
+	body := chatRequest{
+		Model: r.Model, Stream: true,
+		Temperature: s.Temperature, TopP: s.TopP, FrequencyPenalty: s.FrequencyPenalty, PresencePenalty: s.PresencePenalty,
+	}
+	body.StreamOptions.IncludeUsage = true
+	if r.dialect.completionCap {
+		body.MaxCompletionTokens = s.MaxTokens
+	} else {
+		body.MaxTokens = s.MaxTokens
+	}
+	switch r.dialect.effort {
+	case effortFlat:
+		body.ReasoningEffort = r.Effort
+	case effortNested:
+		body.Reasoning.Effort = r.Effort
+	case effortNever:
+	}
+	if r.dialect.routesClaude && strings.HasPrefix(r.Model, "anthropic/") {
+		body.CacheControl.Type = "ephemeral"
+	}
+	for _, t := range r.tools {
+		body.Tools = append(body.Tools, chatTool{"function", chatFunction{Name: t.Name, Description: t.Description, Parameters: t.Schema}})
+	}
+	if r.ToolChoice.Name != "" {
+		body.ToolChoice = chatTool{"function", chatFunction{Name: r.ToolChoice.Name}}
+	} else if r.ToolChoice.Mode != "" {
+		body.ToolChoice = r.ToolChoice.Mode
+	}
+	switch schema := r.objectSchema(); {
+	case !r.JSON || r.dialect.noJSONMode:
+	case schema != nil:
+		body.ResponseFormat = &chatFormat{"json_schema", &namedSchema{Name: "answer", Schema: schema}}
+	case !present(r.ResponseSchema):
+		body.ResponseFormat = &chatFormat{Type: "json_object"}
+	}
+	// Many hosts take a schema and do not show it to the model, so it is always said too.
+	if system := r.system(false); system != "" {
+		body.Messages = append(body.Messages, chatMessage{Role: "system", Content: system})
+	}
+	for _, t := range r.turns {
+		if t.user != "" {
+			body.Messages = append(body.Messages, chatMessage{Role: "user", Content: t.user})
+			continue
+		}
+		body.Messages = append(body.Messages, chatAssistant(t, r.dialect.replay))
+		for _, c := range t.calls {
+			body.Messages = append(body.Messages, chatMessage{Role: "tool", ToolCallID: c.id, Content: c.result})
+		}
+	}
+	return "/chat/completions", body
+}
+
+func chatAssistant(t turn, replay replayStyle) chatMessage {
+	m := chatMessage{Role: "assistant"}
+	for _, p := range t.pieces {
+		m.Content += p.text
+		if p.item != nil {
+			_ = json.Unmarshal(p.item, &m.chatReasoning) // State that cannot be read is dropped.
+		}
+	}
+	for _, c := range t.calls {
+		m.ToolCalls = append(m.ToolCalls, chatCall{c.id, "function", chatFunction{Name: c.name, Arguments: string(c.arguments)}})
+	}
+	if replay == replayAlways && m.ReasoningContent == nil {
+		m.ReasoningContent = new("")
+	}
+	if replay == replayInline && m.Reasoning != "" {
+		m.Content, m.Reasoning = openTag+m.Reasoning+closeTag+"\n\n"+m.Content, ""
+	}
+	return m
+}

@@ -1,0 +1,187 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+)
+
+type chatChunk struct {
+	Choices []struct {
+		Delta        chatDelta       `json:"delta"`
+		Message      *chatDelta      `json:"message"`
+		FinishReason string          `json:"finish_reason"`
+		Usage        *chatUsage      `json:"usage"`
+		Error        json.RawMessage `json:"error"`
+	} `json:"choices"`
+	Usage    *chatUsage      `json:"usage"`
+	Error    json.RawMessage `json:"error"`
+	BaseResp baseResp        `json:"base_resp"`
+}
+
+type chatDelta struct {
+	Content   string `json:"content"`
+	Refusal   string `json:"refusal"`
+	ToolCalls []struct {
+		Index    int    `json:"index"`
+		ID       string `json:"id"`
+		Function struct {
+			Name string `json:"name"`
+			// Arguments is a string, or on some hosts the object itself.
+			Arguments json.RawMessage `json:"arguments"`
+		} `json:"function"`
+	} `json:"tool_calls"`
+	chatReasoning
+}
+
+type chatUsage struct {
+	PromptTokens     int64       `json:"prompt_tokens"`
+	CompletionTokens int64       `json:"completion_tokens"`
+	TotalTokens      int64       `json:"total_tokens"`
+	CachedTokens     int64       `json:"cached_tokens"`
+	Details          cacheCounts `json:"prompt_tokens_details"`
+}
+
+type cacheCounts struct {
+	CachedTokens     int64 `json:"cached_tokens"`
+	CacheWriteTokens int64 `json:"cache_write_tokens"`
+}
+
+type chatDecoder struct {
+	*builder
+	// field is the name under which the reasoning came.
+	field   string
+	details []reasoningDetail
+	pending []*pendingCall
+	refused bool
+}
+
+type pendingCall struct {
+	index     int
+	id, name  string
+	arguments strings.Builder
+}
+
+func newChatDecoder(b *builder) decoder { return &chatDecoder{builder: b} }
+
+func (d *chatDecoder) whole(data []byte) error {
+	_, err := d.event(data)
+	return err
+}
+
+func (d *chatDecoder) event(data []byte) (bool, error) {
+	if string(data) == "[DONE]" {
+		return true, nil
+	}
+	var chunk chatChunk
+	if err := json.Unmarshal(data, &chunk); err != nil {
+		return false, malformed(err)
+	}
+	d.count(chunk.Usage)
+	if present(chunk.Error) || chunk.BaseResp.StatusCode != 0 {
+		return false, Classify(0, nil, data)
+	}
+	if len(chunk.Choices) == 0 {
+		return false, nil
+	}
+	choice := chunk.Choices[0]
+	d.count(choice.Usage)
+	if present(choice.Error) || choice.FinishReason == "error" {
+		return false, Classify(0, nil, choice.Error)
+	}
+	if d.finish != "" {
+		return false, nil
+	}
+	if choice.Message != nil && d.text.Len()+d.thinking.Len()+len(d.pending) == 0 {
+		choice.Delta = *choice.Message
+	}
+	d.delta(choice.Delta)
+	if choice.FinishReason != "" {
+		d.end(choice.FinishReason)
+	}
+	return false, nil
+}
+
+func (d *chatDecoder) count(u *chatUsage) {
+	if u == nil || u.PromptTokens+u.CompletionTokens == 0 {
+		return
+	}
+	d.usage = Usage{
+		InputTokens:      u.PromptTokens,
+		CachedTokens:     cmp.Or(u.Details.CachedTokens, u.CachedTokens),
+		CacheWriteTokens: u.Details.CacheWriteTokens,
+		// xAI leaves reasoning out of completion_tokens, but not out of the total.
+		OutputTokens: max(u.CompletionTokens, u.TotalTokens-u.PromptTokens),
+	}
+}
+
+func (d *chatDecoder) delta(delta chatDelta) {
+	detailed := ""
+	for _, detail := range delta.Details {
+		detailed += detail.Text + detail.Summary
+		d.addDetail(detail)
+	}
+	switch content := delta.ReasoningContent; {
+	case content != nil && *content != "":
+		d.field = "reasoning_content"
+		d.think(*content)
+	case delta.Reasoning != "":
+		d.field = "reasoning"
+		d.think(delta.Reasoning)
+	default:
+		d.think(detailed)
+	}
+	d.refused = d.refused || delta.Refusal != ""
+	d.say(delta.Content + delta.Refusal)
+	for _, fragment := range delta.ToolCalls {
+		var call *pendingCall
+		for _, c := range d.pending {
+			if c.index == fragment.Index {
+				call = c
+			}
+		}
+		// Some hosts give every call index 0, and only the id tells them apart.
+		if call == nil || fragment.ID != "" && fragment.ID != call.id && fragment.Function.Name != "" {
+			call = &pendingCall{index: fragment.Index}
+			d.pending = append(d.pending, call)
+		}
+		call.id, call.name = cmp.Or(call.id, fragment.ID), cmp.Or(call.name, fragment.Function.Name)
+		call.arguments.WriteString(text(fragment.Function.Arguments))
+	}
+}
+
+// addDetail joins the fragments of one reasoning block, whose signature comes last.
+func (d *chatDecoder) addDetail(next reasoningDetail) {
+	if n := len(d.details); n > 0 && next.Data == "" {
+		if last := &d.details[n-1]; last.Type == next.Type && last.Index == next.Index && last.Signature == "" {
+			last.Text += next.Text
+			last.Summary += next.Summary
+			last.ID, last.Format, last.Signature = cmp.Or(last.ID, next.ID), cmp.Or(last.Format, next.Format), next.Signature
+			return
+		}
+	}
+	d.details = append(d.details, next)
+}
+
+func (d *chatDecoder) end(reason string) {
+	d.endText("")
+	var kept *chatReasoning
+	switch thinking, replay := d.thinking.String(), d.request.dialect.replay; {
+	case replay == replayNever:
+	case d.field == "reasoning_content":
+		kept = &chatReasoning{ReasoningContent: &thinking, Details: d.details}
+	case len(d.details) > 0:
+		kept = &chatReasoning{Details: d.details}
+	case d.field == "reasoning" || replay == replayInline && thinking != "":
+		kept = &chatReasoning{Reasoning: thinking}
+	}
+	if kept != nil {
+		d.parts = append([]Part{{Item: raw(kept)}}, d.parts...)
+	}
+	for _, c := range d.pending {
+		d.call(c.id, c.name, c.arguments.String(), "")
+	}
+	if d.finish = finishOf(reason); d.refused {
+		d.finish = FinishRefusal
+	}
+}

@@ -1,0 +1,206 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// request is a prompt made ready for one target, so that each wire only has to spell it.
+type request struct {
+	Target
+	Prompt
+	dialect dialect
+	tools   []Tool
+	// renamed holds, by tool, the arguments that travel under another name.
+	renamed map[string]aliases
+	turns   []turn
+}
+
+// turn is a user's text, or an assistant's pieces with the results of its calls.
+type turn struct {
+	user   string
+	pieces []piece
+	calls  []*sentCall
+	// own is true when the pieces are in the order, and with the marks, that this target gave.
+	own bool
+}
+
+// piece is a reasoning item, a stretch of text or a call.
+type piece struct {
+	item json.RawMessage
+	text string
+	call *sentCall
+	mark string
+}
+
+type sentCall struct {
+	id, name  string
+	arguments json.RawMessage
+	result    string
+	isError   bool
+}
+
+// Providers refuse an empty message, and a call without a result.
+const (
+	emptyText = "(empty)"
+	noResult  = "No result was recorded for this call."
+)
+
+// newRequest sends back the state that has this origin, and none if it is empty.
+func newRequest(t Target, p Prompt, origin string) *request {
+	r := &request{Target: t, Prompt: p, dialect: dialects[t.Wire][t.Dialect]}
+	if r.dialect.noToolChoice && p.ToolChoice.Mode == ModeNone {
+		p.Tools = nil
+	}
+	if len(p.Tools) == 0 || r.dialect.noToolChoice {
+		r.ToolChoice = ToolChoice{}
+	}
+	r.tools = slices.Clone(p.Tools)
+	for i, tool := range r.tools {
+		fitted := fitSchema(tool.Schema, r.dialect.schemas)
+		r.tools[i].Schema = fitted.schema
+		if len(fitted.aliases) > 0 {
+			if r.renamed == nil {
+				r.renamed = map[string]aliases{}
+			}
+			r.renamed[tool.Name] = fitted.aliases
+		}
+	}
+	if temperature := p.Sampling.Temperature; temperature != nil && r.dialect.unitTemperature {
+		r.Sampling.Temperature = new(min(max(*temperature, 0.01), 1))
+	}
+	used := map[string]bool{}
+	for i, m := range p.History {
+		switch {
+		case m.Role == RoleUser:
+			r.turns = append(r.turns, turn{user: orEmpty(m.Text)})
+		case m.Role == RoleAssistant && (len(m.Calls) > 0 || !blank(m.Text)):
+			t := turn{own: m.State != nil && origin != "" && m.State.Origin == origin}
+			for _, call := range m.Calls {
+				t.calls = append(t.calls, r.send(call, t.own, used, p.History[i+1:]))
+			}
+			t.pieces = layOut(m, t)
+			r.turns = append(r.turns, t)
+		}
+	}
+	return r
+}
+
+// send gives a call an id, name and arguments that any provider accepts, and finds its result.
+func (r *request) send(call ToolCall, own bool, used map[string]bool, later []Message) *sentCall {
+	c := &sentCall{id: call.ProviderID, name: call.Name, arguments: json.RawMessage(call.Arguments), result: noResult, isError: true}
+	if !own || c.id == "" || used[c.id] {
+		// 40 characters is the least that any provider allows.
+		c.id = call.ID
+		for !isSafeID(c.id) || len(c.id) > 40 || used[c.id] {
+			c.id = "call_" + digest(c.id, 12)
+		}
+	}
+	used[c.id] = true
+	if !isSafeName(c.name) {
+		c.name = SafeNames([]string{c.name})[0]
+	}
+	if !strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") || !json.Valid(c.arguments) {
+		c.arguments = json.RawMessage("{}")
+	}
+	c.arguments = r.renamed[call.Name].outward(c.arguments)
+	for _, m := range later {
+		if m.Role == RoleAssistant {
+			break
+		}
+		if m.Role == RoleTool && m.CallID == call.ID {
+			c.result, c.isError = orEmpty(m.Text), m.IsError
+			break
+		}
+	}
+	return c
+}
+
+// layOut deals a message's text and calls out to its parts. What the parts do not
+// cover comes last, so a message stays whole even if it was edited after it was stored.
+func layOut(m Message, t turn) []piece {
+	var pieces []piece
+	rest, calls := m.Text, t.calls
+	if t.own {
+		covered := 0
+		for _, part := range m.State.Parts {
+			covered += part.TextBytes
+		}
+		for _, part := range m.State.Parts {
+			switch {
+			case part.Item != nil:
+				pieces = append(pieces, piece{item: part.Item})
+			case !part.Call:
+				n := len(rest)
+				if covered == len(m.Text) {
+					n = part.TextBytes
+				}
+				pieces, rest = append(pieces, piece{text: rest[:n], mark: part.Mark}), rest[n:]
+			case len(calls) > 0:
+				pieces, calls = append(pieces, piece{call: calls[0], mark: part.Mark}), calls[1:]
+			}
+		}
+	}
+	if rest != "" {
+		pieces = append(pieces, piece{text: rest})
+	}
+	for _, call := range calls {
+		pieces = append(pieces, piece{call: call})
+	}
+	// Providers refuse reasoning that leads to nothing.
+	for pieces[len(pieces)-1].item != nil {
+		pieces = pieces[:len(pieces)-1]
+	}
+	return pieces
+}
+
+// framed returns the turns for a wire whose conversations must start and end with the user.
+func (r *request) framed() []turn {
+	turns := r.turns
+	if len(turns) == 0 || turns[0].user == "" {
+		turns = append([]turn{{user: "(The conversation begins.)"}}, turns...)
+	}
+	if last := turns[len(turns)-1]; last.user == "" && len(last.calls) == 0 {
+		turns = append(slices.Clip(turns), turn{user: "(Continue.)"})
+	}
+	return turns
+}
+
+const askForJSON = "Answer with one JSON object and nothing else."
+
+// system returns the system prompt. Unless the wire carries the response schema
+// exactly, the prompt says it in words.
+func (r *request) system(schemaSent bool) string {
+	if !r.JSON || schemaSent {
+		return r.System
+	}
+	words := askForJSON
+	if present(r.ResponseSchema) {
+		words = "Answer with JSON and nothing else. It must match this JSON Schema: " + string(r.ResponseSchema)
+	}
+	return strings.TrimSpace(r.System + "\n\n" + words)
+}
+
+// objectSchema returns the response schema if its root is one that OpenAI's formats take.
+func (r *request) objectSchema() json.RawMessage {
+	var root struct{ Type, AnyOf, OneOf, AllOf, Enum, Not json.RawMessage }
+	if !r.JSON || json.Unmarshal(r.ResponseSchema, &root) != nil || string(root.Type) != `"object"` ||
+		len(root.AnyOf)+len(root.OneOf)+len(root.AllOf)+len(root.Enum)+len(root.Not) > 0 {
+		return nil
+	}
+	return fitSchema(r.ResponseSchema, r.dialect.schemas).schema
+}
+
+// outputCap returns the cap for a wire that demands one.
+func (r *request) outputCap() int { return cmp.Or(r.Sampling.MaxTokens, 4096) }
+
+func blank(s string) bool { return strings.TrimSpace(s) == "" }
+
+func orEmpty(s string) string {
+	if blank(s) {
+		return emptyText
+	}
+	return s
+}

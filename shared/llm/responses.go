@@ -1,0 +1,243 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strings"
+)
+
+// OpenAI's Responses format, used without its stored state.
+
+type responsesRequest struct {
+	Model           string          `json:"model"`
+	Instructions    string          `json:"instructions"`
+	Input           []any           `json:"input"`
+	Stream          bool            `json:"stream"`
+	Store           bool            `json:"store"`
+	Include         []string        `json:"include,omitempty"`
+	Reasoning       openAIReasoning `json:"reasoning,omitzero"`
+	MaxOutputTokens int             `json:"max_output_tokens,omitempty"`
+	Temperature     *float64        `json:"temperature,omitempty"`
+	TopP            *float64        `json:"top_p,omitempty"`
+	Tools           []responsesTool `json:"tools,omitempty"`
+	ToolChoice      any             `json:"tool_choice,omitempty"`
+	Text            struct {
+		Format responsesFormat `json:"format"`
+	} `json:"text,omitzero"`
+}
+
+type openAIReasoning struct {
+	Effort  string `json:"effort,omitempty"`
+	Summary string `json:"summary,omitempty"`
+}
+
+type responsesFormat struct {
+	Type string `json:"type"`
+	*namedSchema
+}
+
+type responsesTool struct {
+	Type        string          `json:"type"`
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Parameters  json.RawMessage `json:"parameters"`
+	// Strict is always sent: left out it means true, and the model fills every optional argument.
+	Strict bool `json:"strict"`
+}
+
+// responsesItem is any item of the input or the output.
+type responsesItem struct {
+	Type      string          `json:"type"`
+	ID        string          `json:"id,omitempty"`
+	Role      string          `json:"role,omitempty"`
+	Phase     string          `json:"phase,omitempty"`
+	Content   []responsesText `json:"content,omitempty"`
+	Summary   []responsesText `json:"summary,omitzero"`
+	Encrypted string          `json:"encrypted_content,omitempty"`
+	CallID    string          `json:"call_id,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Arguments string          `json:"arguments,omitempty"`
+	Output    string          `json:"output,omitempty"`
+}
+
+type responsesText struct {
+	Type    string `json:"type"`
+	Text    string `json:"text"`
+	Refusal string `json:"refusal,omitempty"`
+}
+
+func responsesMessage(role, partType, text string) responsesItem {
+	return responsesItem{Type: "message", Role: role, Content: []responsesText{{Type: partType, Text: text}}}
+}
+
+func encodeResponses(r *request, h http.Header) (string, any) {
+	bearer(h, r.Key)
+	schema := r.objectSchema()
+	body := responsesRequest{
+		Model: r.Model, Instructions: r.system(schema != nil), Stream: true,
+		Temperature: r.Sampling.Temperature, TopP: r.Sampling.TopP,
+	}
+	if r.Sampling.MaxTokens > 0 && !r.dialect.noCap {
+		body.MaxOutputTokens = max(r.Sampling.MaxTokens, 16) // The least that OpenAI takes.
+	}
+	if r.Thinking {
+		body.Include, body.Reasoning = []string{"reasoning.encrypted_content"}, openAIReasoning{r.Effort, "auto"}
+	}
+	for _, t := range r.tools {
+		body.Tools = append(body.Tools, responsesTool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema})
+	}
+	if r.ToolChoice.Name != "" {
+		body.ToolChoice = responsesItem{Type: "function", Name: r.ToolChoice.Name}
+	} else if r.ToolChoice.Mode != "" {
+		body.ToolChoice = r.ToolChoice.Mode
+	}
+	if schema != nil {
+		body.Text.Format = responsesFormat{"json_schema", &namedSchema{Name: "answer", Schema: schema}}
+	} else if r.JSON && !present(r.ResponseSchema) {
+		// This mode wants the word JSON in the input; the instructions do not count.
+		body.Text.Format.Type = "json_object"
+		body.Input = append(body.Input, responsesMessage("developer", "input_text", askForJSON))
+	}
+	for _, t := range r.turns {
+		if t.user != "" {
+			body.Input = append(body.Input, responsesMessage("user", "input_text", t.user))
+		}
+		for _, p := range t.pieces {
+			switch {
+			case p.item != nil:
+				body.Input = append(body.Input, p.item)
+			case p.call != nil:
+				body.Input = append(body.Input, responsesItem{Type: "function_call", CallID: p.call.id, Name: p.call.name, Arguments: string(p.call.arguments)})
+			case p.text != "":
+				m := responsesMessage("assistant", "output_text", p.text)
+				m.Phase = p.mark
+				body.Input = append(body.Input, m)
+			}
+		}
+		for _, c := range t.calls {
+			body.Input = append(body.Input, responsesItem{Type: "function_call_output", CallID: c.id, Output: c.result})
+		}
+	}
+	return "/responses", body
+}
+
+type responsesResult struct {
+	Status     string            `json:"status"`
+	Output     []json.RawMessage `json:"output"`
+	Error      json.RawMessage   `json:"error"`
+	Incomplete struct {
+		Reason string `json:"reason"`
+	} `json:"incomplete_details"`
+	Usage struct {
+		InputTokens  int64       `json:"input_tokens"`
+		Details      cacheCounts `json:"input_tokens_details"`
+		OutputTokens int64       `json:"output_tokens"`
+	} `json:"usage"`
+}
+
+type responsesDecoder struct {
+	*builder
+	// streamed is true once the current item has had a delta.
+	streamed, anyItem, refused bool
+}
+
+func newResponsesDecoder(b *builder) decoder { return &responsesDecoder{builder: b} }
+
+func (d *responsesDecoder) event(data []byte) (bool, error) {
+	var ev struct {
+		Type     string          `json:"type"`
+		Delta    json.RawMessage `json:"delta"`
+		Item     json.RawMessage `json:"item"`
+		Response json.RawMessage `json:"response"`
+		Error    json.RawMessage `json:"error"`
+	}
+	if string(data) == "[DONE]" {
+		return true, nil
+	}
+	if err := json.Unmarshal(data, &ev); err != nil {
+		return false, malformed(err)
+	}
+	if ev.Type == "error" || present(ev.Error) {
+		return false, Classify(0, nil, data)
+	}
+	switch strings.TrimPrefix(ev.Type, "response.") {
+	case "output_text.delta", "refusal.delta":
+		d.streamed = true
+		d.say(text(ev.Delta))
+	case "reasoning_summary_text.delta", "reasoning_text.delta":
+		d.streamed = true
+		d.think(text(ev.Delta))
+	case "output_item.done":
+		return false, d.item(ev.Item)
+	case "completed", "incomplete", "failed":
+		return true, d.whole(ev.Response)
+	}
+	return false, nil
+}
+
+func (d *responsesDecoder) item(data json.RawMessage) error {
+	var item responsesItem
+	err := json.Unmarshal(data, &item)
+	streamed := d.streamed
+	d.streamed, d.anyItem = false, true
+	switch item.Type {
+	case "reasoning":
+		for _, part := range append(item.Summary, item.Content...) {
+			if !streamed {
+				d.think(part.Text)
+			}
+		}
+		// Without its content the item is only a pointer to state that was not stored.
+		if item.Encrypted != "" {
+			d.keep(responsesItem{Type: item.Type, ID: item.ID, Summary: append([]responsesText{}, item.Summary...), Encrypted: item.Encrypted})
+		}
+	case "message":
+		for _, part := range item.Content {
+			d.refused = d.refused || part.Type == "refusal"
+			if !streamed {
+				d.say(part.Text + part.Refusal)
+			}
+		}
+		d.endText(item.Phase)
+	case "function_call":
+		d.call(item.CallID, item.Name, item.Arguments, "")
+	default:
+		return nil
+	}
+	if err != nil {
+		return malformed(err)
+	}
+	return nil
+}
+
+func (d *responsesDecoder) whole(data []byte) error {
+	var result responsesResult
+	if err := json.Unmarshal(data, &result); err != nil {
+		return malformed(err)
+	}
+	u := result.Usage
+	d.usage = Usage{u.InputTokens, u.Details.CachedTokens, u.Details.CacheWriteTokens, u.OutputTokens}
+	if result.Status == "failed" || present(result.Error) {
+		return Classify(0, nil, result.Error)
+	}
+	// A stream's items come one by one, and codex leaves this list empty.
+	if !d.anyItem {
+		streamed := d.streamed
+		for _, item := range result.Output {
+			d.streamed = streamed
+			if err := d.item(item); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case d.refused:
+		d.finish = FinishRefusal
+	case result.Status == "incomplete":
+		d.finish = cmp.Or(finishes[result.Incomplete.Reason], FinishLength)
+	default:
+		d.finish = FinishStop
+	}
+	return nil
+}

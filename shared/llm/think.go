@@ -1,0 +1,83 @@
+package llm
+
+import "strings"
+
+const (
+	openTag  = "<think>"
+	closeTag = "</think>"
+	spaces   = " \t\r\n"
+)
+
+// thinkTags parts a stream of text into answer and reasoning, wherever its pieces are
+// cut. Tags inside backticks are text: an answer may be about them.
+type thinkTags struct {
+	answer, think func(string)
+	// rethink is called at a closing tag that nothing opened. Some hosts put the
+	// opening one in the prompt, so all that came before was reasoning.
+	rethink func()
+	// leadingOnly leaves alone any tag after the answer has begun, as in a JSON string.
+	leadingOnly bool
+
+	// held may be the start of a tag, or the space before a leading one.
+	held                      string
+	inside, seen, begun, code bool
+}
+
+func (t *thinkTags) write(s string) {
+	s, t.held = t.held+s, ""
+	for s != "" {
+		if !t.inside && !t.begun {
+			trimmed := strings.TrimLeft(s, spaces)
+			if t.seen || strings.HasPrefix(trimmed, openTag) {
+				s = trimmed
+			}
+			if len(trimmed) < len(openTag) && strings.HasPrefix(openTag, trimmed) {
+				t.held = s
+				return
+			}
+		}
+		if i := strings.IndexByte(s, '<'); i != 0 {
+			if i < 0 {
+				i = len(s)
+			}
+			t.emit(s[:i])
+			s = s[i:]
+			continue
+		}
+		switch {
+		case !t.inside && (t.code || t.leadingOnly && t.begun):
+			t.emit("<")
+			s = s[1:]
+		case strings.HasPrefix(s, openTag):
+			t.inside, t.seen, s = true, true, s[len(openTag):]
+		case strings.HasPrefix(s, closeTag):
+			if !t.seen {
+				t.rethink()
+				t.begun = false
+			}
+			t.inside, t.seen, s = false, true, s[len(closeTag):]
+		case strings.HasPrefix(openTag, s) || strings.HasPrefix(closeTag, s):
+			t.held = s
+			return
+		default:
+			t.emit("<")
+			s = s[1:]
+		}
+	}
+}
+
+// flush gives up on what was held back.
+func (t *thinkTags) flush() {
+	t.emit(t.held)
+	t.held = ""
+}
+
+func (t *thinkTags) emit(s string) {
+	if t.inside {
+		t.think(s)
+		return
+	}
+	t.begun = t.begun || s != ""
+	t.code = t.code != (strings.Count(s, "`")%2 == 1)
+	t.answer(s)
+}
