@@ -49,3 +49,6 @@ func (p Prices) Cost(u llm.Usage) *llm.Cost {
 	// A price for a million tokens is millionths of a dollar for one.
 	return new(llm.Cost(math.Round((input + output) * 1e3)))
 }
+
+// Free reports whether every request is known to cost nothing.
+func (p Prices) Free() bool { return p.Priced() && *p.InputCost == 0 && *p.OutputCost == 0 }

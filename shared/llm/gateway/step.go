@@ -1,6 +1,6 @@
 // Package gateway asks a model for one step of a run. It finds the credential,
 // retries, falls back, keeps each credential's health and prices what was used.
-// A warm step that succeeds reads the store once and writes nothing. Read [Step] first.
+// A warm step that succeeds takes one round trip to the store and writes nothing. Read [Step] first.
 package gateway
 
 import (
@@ -34,7 +34,7 @@ type Answer struct {
 	Model string
 	// Charges has an entry for each request that used tokens, failed ones included.
 	Charges []llm.Charge
-	// Skipped lists the models that failed before that one.
+	// Skipped lists the other models that were tried, and failed.
 	Skipped []Failure
 }
 

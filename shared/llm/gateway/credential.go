@@ -1,0 +1,167 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+
+	"golang.org/x/sync/errgroup"
+
+	"bancada/shared/catalog"
+	"bancada/shared/llm"
+	"bancada/shared/scope"
+	"bancada/shared/secret"
+	"bancada/shared/store"
+	"bancada/shared/vault"
+)
+
+// Credential is the way in which one account reaches one provider.
+type Credential struct {
+	Provider *catalog.Provider
+	// Configured is true when the provider is on and has a key, or needs none.
+	Configured bool
+	// Rejected is true when the provider refused this key the last time it was used.
+	Rejected bool
+	Source   llm.KeySource
+
+	key         secret.Secret
+	fingerprint string
+	health      store.Key
+}
+
+// Available reports whether the provider can serve now, as far as is known.
+func (c *Credential) Available() bool { return c.Configured && !c.Rejected }
+
+// rejection is a health record. It names the key, so a new key starts out healthy.
+type rejection struct {
+	Fingerprint string `json:"fingerprint"`
+}
+
+// healthKeys returns where the health of the account's own key is kept, and of the platform's.
+func healthKeys(s scope.Scope, p *catalog.Provider) (own, shared store.Key) {
+	return store.Key{Table: store.Activity, Partition: s.Directory("health"), Sort: p.Name},
+		store.Key{Table: store.Activity, Partition: scope.Join("platform", "health", p.Name), Sort: p.Name}
+}
+
+// Credential returns s's way to one provider.
+func (g *Gateway) Credential(ctx context.Context, s scope.Scope, p *catalog.Provider) (*Credential, error) {
+	all, err := g.Credentials(ctx, s, p)
+	if err != nil {
+		return nil, err
+	}
+	return all[0], nil
+}
+
+// Credentials returns s's way to each provider, in one round trip to the store.
+func (g *Gateway) Credentials(ctx context.Context, s scope.Scope, providers ...*catalog.Provider) ([]*Credential, error) {
+	var names []vault.KeyName
+	var records []store.Key
+	for _, p := range providers {
+		own, shared := healthKeys(s, p)
+		records = append(records, own, shared)
+		if base, err := url.Parse(p.BaseURL); err == nil && needsKey(p) {
+			names = append(names, vault.KeyName{Name: p.KeyName, Host: base.Hostname()})
+		}
+	}
+	var keys []vault.ProviderKey
+	var group errgroup.Group
+	if len(names) > 0 {
+		group.Go(func() (err error) {
+			keys, err = g.vault.ProviderKeys(ctx, s, names...)
+			return err
+		})
+	}
+	health, err := g.store.BatchGet(ctx, records...)
+	if err = errors.Join(err, group.Wait()); err != nil {
+		return nil, fmt.Errorf("look up the providers' keys: %w", err)
+	}
+	credentials := make([]*Credential, len(providers))
+	for i, p := range providers {
+		own, shared := healthKeys(s, p)
+		c := &Credential{Provider: p, Configured: p.Enabled, Source: llm.KeyPlatform, health: shared}
+		if p.Subscription {
+			c.Source = llm.KeySubscription
+		}
+		if needsKey(p) {
+			key := keys[0]
+			keys = keys[1:]
+			c.Configured, c.key, c.fingerprint = key.Source != "", key.Value, key.Fingerprint
+			if key.Source == vault.FromVault {
+				c.Source, c.health = llm.KeyVault, own
+			}
+		}
+		if item, ok := health[c.health]; ok {
+			r, err := store.Decode[rejection](item)
+			c.Rejected = err == nil && r.Value.Fingerprint == c.fingerprint
+		}
+		credentials[i] = c
+	}
+	return credentials, nil
+}
+
+func needsKey(p *catalog.Provider) bool { return p.Enabled && p.KeyName != "" }
+
+// Use calls send with the provider's address and a live key, and learns the key's health
+// from the outcome. send is called again only after a refused token has been renewed.
+func (g *Gateway) Use(ctx context.Context, c *Credential, send func(llm.Target) error) error {
+	p := c.Provider
+	if !p.Enabled {
+		return &llm.Error{
+			Class: llm.ClassCredential, Message: "the model's provider is switched off on this deployment",
+			Detail: "the operator turns " + p.Name + " on in the operator's file",
+		}
+	}
+	if !c.Configured {
+		return &llm.Error{
+			Class:   llm.ClassCredential,
+			Message: "there is no key for the model's provider; store one in the vault, under the api_key_name that GET /v1/llm-catalog shows",
+			Detail:  p.KeyName + " is neither in the vault nor set on the platform",
+		}
+	}
+	with := func(key secret.Secret) error {
+		t := llm.Target{Wire: p.Wire, Dialect: p.Dialect, BaseURL: p.BaseURL, Key: key, Origin: p.Name + "/" + c.fingerprint, Stall: p.Stall}
+		if p.Dialect == "codex" {
+			t.Header = codexHeader(key)
+		}
+		return send(t)
+	}
+	var err error
+	if p.OAuth != nil && p.OAuth.ClientID != "" {
+		err = g.tokens.use(ctx, c, with)
+	} else {
+		err = with(c.key)
+	}
+	g.observe(ctx, c, err)
+	return err
+}
+
+// observe writes only when the key's health has changed.
+func (g *Gateway) observe(ctx context.Context, c *Credential, outcome error) {
+	e, failed := errors.AsType[*llm.Error](outcome)
+	var op store.Op
+	switch {
+	case failed && e.Class == llm.ClassCredential && !c.Rejected:
+		op = store.Put(c.health, rejection{c.fingerprint})
+	case outcome == nil && c.Rejected:
+		op = store.Delete(c.health)
+	default:
+		return
+	}
+	c.Rejected = failed
+	// The next call makes up for a lost write, so it must not cost this one its answer.
+	if err := g.store.Write(ctx, op); err != nil {
+		slog.WarnContext(ctx, "record a key's health", "provider", c.Provider.Name, "error", err)
+	}
+}
+
+// codexHeader says truthfully who is calling, and for which ChatGPT account.
+func codexHeader(token secret.Secret) http.Header {
+	h := http.Header{"Originator": {"bancada"}}
+	if id := claimsOf(token).Auth.AccountID; id != "" {
+		h.Set("Chatgpt-Account-Id", id)
+	}
+	return h
+}
