@@ -103,6 +103,7 @@ var (
 	RunFailed             = Code{"RUN_FAILED", Upstream}
 	StreamingDisabled     = Code{"STREAMING_DISABLED", Invalid}
 	ToolCallNotFound      = Code{"TOOL_CALL_NOT_FOUND", Missing}
+	ToolCallNotPending    = Code{"TOOL_CALL_NOT_PENDING", Conflict}
 	ConversationNotFound  = Code{"CONVERSATION_NOT_FOUND", Missing}
 	ConversationBusy      = Code{"CONVERSATION_BUSY", Conflict}
 	ConversationHandedOff = Code{"CONVERSATION_HANDED_OFF", Conflict}

@@ -1,0 +1,183 @@
+package run
+
+import (
+	"time"
+
+	"bancada/shared/dispatch"
+)
+
+// CallStatus is where a call stands, as callers see it.
+type CallStatus string
+
+// The statuses of a call.
+const (
+	CallRunning   CallStatus = "running"
+	CallWaiting   CallStatus = "waiting_approval"
+	CallComplete  CallStatus = "complete"
+	CallError     CallStatus = "error"
+	CallDenied    CallStatus = "denied"
+	CallCancelled CallStatus = "cancelled"
+	// CallUnknown means that the call was sent and no answer came: it may have taken effect.
+	CallUnknown CallStatus = "unknown"
+)
+
+// stage is where a call stands, as the engine sees it:
+//
+//	undecided → due ⇄ claimed → accepted
+//
+// Any of them can go to ended, and nothing leaves it.
+type stage string
+
+const (
+	undecided stage = "undecided" // awaits approval, until Call.Until
+	due       stage = "due"       // may be sent, from Call.Until
+	claimed   stage = "claimed"   // somebody may be sending it, until Call.Until
+	accepted  stage = "accepted"  // awaits its callback, until Call.Until
+	ended     stage = "ended"
+)
+
+const (
+	// maxInline is the longest timeout of a call that a request sends by itself.
+	maxInline = 20 * time.Second
+	// claimSlack is how long after a call's deadline its sender has to store the result.
+	claimSlack = 5 * time.Second
+	// maxClaims ends a call that keeps killing its sender, or that the platform keeps failing to send.
+	maxClaims = 4
+)
+
+// Call is the record of one tool call. Every change to it is conditional on its revision,
+// so of two processes that claim it, decide it or end it, one wins.
+type Call struct {
+	ID    string    `json:"id"`
+	Stage stage     `json:"stage"`
+	Until time.Time `json:"until,omitzero"`
+
+	// Tool is a position in the setup. What follows is copied from that tool, so that
+	// what is due can be worked out without the setup.
+	Tool       int   `json:"tool"`
+	TimeoutMS  int64 `json:"timeout_ms,omitempty"`
+	Idempotent bool  `json:"idempotent,omitempty"`
+	Callback   bool  `json:"callback,omitempty"`
+	// Own marks a transfer, which the run carries out and never sends.
+	Own bool `json:"own,omitempty"`
+	// Cites marks a search of the knowledge base whose passages the caller is shown.
+	Cites bool `json:"cites,omitempty"`
+
+	Claims   int       `json:"claims,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
+
+	Status    CallStatus    `json:"status,omitempty"`
+	Result    string        `json:"result,omitempty"`
+	Code      dispatch.Code `json:"code,omitempty"`
+	Transfer  *Transfer     `json:"transfer,omitempty"`
+	Opening   opening       `json:"opening,omitzero"`
+	StartedAt time.Time     `json:"started_at,omitzero"`
+	EndedAt   time.Time     `json:"ended_at,omitzero"`
+
+	// MaybeSent says that an earlier claim lapsed, so the tool may have had the call already.
+	MaybeSent bool `json:"maybe_sent,omitempty"`
+
+	rev string
+}
+
+// Decision is who approved or denied a call. It has no key when time ran out.
+type Decision struct {
+	Approved  bool      `json:"approved"`
+	Reason    string    `json:"reason,omitempty"`
+	DecidedBy string    `json:"decided_by,omitempty" doc:"As the approver gave it."`
+	KeyID     string    `json:"key_id,omitempty" doc:"The API key that decided. Absent when nobody decided in time."`
+	KeyName   string    `json:"key_name,omitempty"`
+	DecidedAt time.Time `json:"decided_at"`
+}
+
+// Transfer is a run's passing of its conversation to a person or to another agent.
+type Transfer struct {
+	Type    string `json:"type" enum:"human,agent"`
+	Reason  string `json:"reason,omitempty"`
+	AgentID string `json:"agent_id,omitempty"`
+}
+
+// The types of transfer.
+const (
+	toHuman = "human"
+	toAgent = "agent"
+)
+
+const unknownAdvice = " It may or may not have taken effect: do not repeat it before checking."
+
+func (c *Call) ended() bool { return c.Stage == ended }
+
+func (c *Call) timeout() time.Duration { return time.Duration(c.TimeoutMS) * time.Millisecond }
+
+func (c *Call) short() bool { return !c.Callback && c.timeout() <= maxInline }
+
+func (c *Call) sendable() bool { return c.Stage == due && !c.Own && !time.Now().Before(c.Until) }
+
+func (c *Call) sent() bool { return c.MaybeSent || c.Stage == claimed || c.Stage == accepted }
+
+// deadline is when a callback stops counting.
+func (c *Call) deadline() time.Time { return c.StartedAt.Add(c.timeout()) }
+
+func (c *Call) end(status CallStatus, result string) {
+	c.Stage, c.Until, c.Status, c.Result, c.EndedAt = ended, time.Time{}, status, result, now()
+}
+
+// claim takes the right to send the call. hold is the longest that a connection can last.
+func (c *Call) claim(hold time.Duration) {
+	c.Stage, c.StartedAt, c.Claims = claimed, now(), c.Claims+1
+	c.Until = c.StartedAt.Add(min(c.timeout(), hold) + claimSlack)
+}
+
+func (c *Call) decide(d Decision) {
+	if c.Decision = &d; d.Approved {
+		c.Stage, c.Until = due, time.Time{}
+		return
+	}
+	result := "The call was denied, and was not made."
+	if d.Reason != "" {
+		result += " Reason: " + d.Reason
+	}
+	c.end(CallDenied, result)
+}
+
+func (c *Call) cancel() {
+	if c.sent() {
+		c.end(CallCancelled, "The call was cancelled after it was sent."+unknownAdvice)
+	} else {
+		c.end(CallCancelled, "The call was cancelled before it was sent, and had no effect.")
+	}
+}
+
+// lapse moves on a call whose time has run out, and reports whether it did.
+func (c *Call) lapse() bool {
+	if c.Stage == due || c.ended() || time.Now().Before(c.Until) {
+		return false
+	}
+	switch {
+	case c.Stage == undecided:
+		c.decide(Decision{Reason: "nobody approved it in time", DecidedAt: now()})
+	case c.Stage == accepted:
+		c.Code = dispatch.Timeout
+		c.end(CallUnknown, "The tool took the call, but its result did not arrive in time."+unknownAdvice)
+	case c.Idempotent && c.Claims < maxClaims:
+		c.Stage, c.Until, c.MaybeSent = due, time.Time{}, true
+	case c.Callback && time.Now().Before(c.deadline()):
+		// The endpoint may well have answered 202, and will post its result whoever listens.
+		c.Stage, c.Until = accepted, c.deadline()
+	default:
+		c.end(CallUnknown, "The call was interrupted, and its outcome is unknown."+unknownAdvice)
+	}
+	return true
+}
+
+// unsent gives up a claim under which nothing went out.
+func (c *Call) unsent() {
+	switch {
+	case c.Claims < maxClaims:
+		c.Stage, c.Until = due, now().Add(time.Duration(c.Claims)*time.Second)
+	case c.MaybeSent:
+		c.end(CallUnknown, "The call was interrupted, and could not be sent again."+unknownAdvice)
+	default:
+		c.end(CallError, "The call could not be sent, and had no effect. The fault is the platform's, not the tool's.")
+	}
+}

@@ -1,0 +1,185 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"bancada/shared/conversation"
+	"bancada/shared/llm"
+	"bancada/shared/store"
+)
+
+const (
+	leaseTime = 15 * time.Second
+	// pulse is how often a lease is renewed, and so how soon another process's cancel is noticed.
+	pulse = 3 * time.Second
+	// headroom is the time that a request must have left to begin a step or its calls.
+	headroom = maxInline + claimSlack
+	// tidyTime bounds a write that must be tried although the work's own context has ended.
+	tidyTime = 5 * time.Second
+)
+
+// errLost means that the lease is no longer the driver's: the run has ended, or was taken over.
+var errLost = errors.New("the run's lease was lost")
+
+// driver advances a run for as long as it holds the lease. One goroutine uses it.
+type driver struct {
+	*Engine
+	run   *Run
+	epoch int
+	// inline is set in the caller's own request, which sends short calls by itself.
+	inline   bool
+	narrator *narrator
+
+	// What follows saves reads, and is filled when it is first needed.
+	setups       map[int]*setup
+	conversation *conversation.Conversation
+	history      *conversation.History
+
+	// unsaved is what models have used since the last write.
+	unsaved []llm.Charge
+}
+
+// advance does what the run needs next. It reports false when that is to wait for calls
+// that are not this driver's to send.
+func (d *driver) advance(ctx context.Context) (bool, error) {
+	r := d.run
+	open := r.open()
+	if slices.ContainsFunc(open, func(c Call) bool { return !c.Own || c.Stage != due }) {
+		return false, nil
+	}
+	if len(open) > 0 {
+		return true, d.carryOut(ctx, open[0])
+	}
+	if r.Opened < len(r.last().Message.Calls) {
+		return true, d.openCalls(ctx, nil)
+	}
+	if t := r.transfer(r.last()); t != nil && t.Type == toHuman {
+		return true, d.complete(ctx, nil, FinishTransfer)
+	}
+	su, err := d.setup(ctx, r.hop())
+	if err != nil {
+		return false, err
+	}
+	if first := slices.IndexFunc(r.steps, func(s step) bool { return s.Hop == r.hop() }); first >= 0 && r.Steps-first >= su.MaxSteps {
+		return true, d.complete(ctx, nil, FinishMaxSteps)
+	}
+	return true, d.ask(ctx, su)
+}
+
+func (d *driver) setup(ctx context.Context, hop int) (su *setup, err error) {
+	if su = d.setups[hop]; su == nil {
+		if su, err = d.readSetup(ctx, &d.run.Head, hop); err == nil {
+			d.setups[hop] = su
+		}
+	}
+	return su, err
+}
+
+// commit writes an edit under the lease, which it renews. It fails with errLost if the epoch
+// has moved. Any other change to the run is taken in, and the edit is made again.
+func (d *driver) commit(ctx context.Context, edit func(context.Context, *change) error) error {
+	// What a model or a tool has answered is worth storing even as time runs out.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
+	defer cancel()
+	return store.Retry(ctx, func() error {
+		if d.run.Over() || d.run.Lease.Epoch != d.epoch {
+			return errLost
+		}
+		err := d.apply(ctx, d.run, func(c *change) error {
+			c.spend(d.unsaved)
+			c.Lease.Until = now().Add(leaseTime)
+			return edit(ctx, c)
+		})
+		if err == nil {
+			d.unsaved = nil
+		} else if conflicted(err) {
+			d.conversation = nil
+			if err := d.reload(ctx, d.run); err != nil {
+				return err
+			}
+		}
+		return err
+	})
+}
+
+// supervise makes the run one that survives this process. The job starts first: a job
+// whose run never became supervised just fails that run, but the reverse would hang it.
+func (d *driver) supervise(ctx context.Context, c *change) error {
+	if c.Supervised {
+		return nil
+	}
+	if err := d.workflow.Start(ctx, c.job()); err != nil {
+		return fmt.Errorf("start the run's job: %w", err)
+	}
+	c.Supervised = true
+	return d.put(ctx, c, setupSort(0), d.setups[0])
+}
+
+// release gives the lease up, leaving the run to its job.
+func (d *driver) release(ctx context.Context, detach bool) error {
+	return d.commit(ctx, func(ctx context.Context, c *change) error {
+		c.Lease.Until, c.Detached = time.Time{}, c.Detached || detach
+		return d.supervise(ctx, c)
+	})
+}
+
+// task is slow work that must not touch the run. What it returns may, on the driver's goroutine.
+type task func(context.Context) (then func())
+
+// during runs tasks side by side and keeps the lease meanwhile. If the lease is lost it
+// cancels their context, and it always waits for them.
+func (d *driver) during(ctx context.Context, tasks ...task) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ended, leave := bells.listen(topic{run: d.run.ID, end: true})
+	defer leave()
+	done := make(chan func(), len(tasks))
+	for _, t := range tasks {
+		go func() {
+			defer func() {
+				// One tenant's bad luck must not take the process down.
+				if p := recover(); p != nil {
+					stack := debug.Stack()
+					done <- func() { err = fmt.Errorf("panic: %v\n%s", p, stack) }
+				}
+			}()
+			done <- t(ctx)
+		}()
+	}
+	tick := time.NewTicker(pulse)
+	defer tick.Stop()
+	for left := len(tasks); left > 0; {
+		select {
+		case then := <-done:
+			then()
+			left--
+			continue
+		case <-tick.C:
+		case <-ended:
+		}
+		if renewErr := d.commit(ctx, func(context.Context, *change) error { return nil }); errors.Is(renewErr, errLost) {
+			err = errLost
+			cancel()
+		} else if renewErr != nil {
+			slog.WarnContext(ctx, "could not renew a run's lease", "error", renewErr)
+		}
+	}
+	return err
+}
+
+// hasTime reports whether ctx leaves room for a step or for short calls.
+func hasTime(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return !ok || time.Until(deadline) > headroom
+}
+
+// tidy returns a context for writing down what happened after ctx may have ended.
+func tidy(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), tidyTime)
+}

@@ -1,0 +1,208 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"bancada/shared/fault"
+	"bancada/shared/llm"
+	"bancada/shared/store"
+	"bancada/shared/telemetry"
+	"bancada/shared/workflow"
+)
+
+// Kind is the job that supervises a run, and drives it when no request does.
+const Kind workflow.Kind = "run"
+
+const (
+	// maxNap bounds a wait, and with it the delay that a lost wake-up causes.
+	maxNap = 15 * time.Minute
+	// maxTries fails a run whose next step keeps killing the worker.
+	maxTries = 8
+)
+
+func (h *Head) job() workflow.Job {
+	return workflow.Job{Kind: Kind, Account: h.Account, Tenant: h.Tenant, ID: h.ID}
+}
+
+// Handler returns the worker's side of runs.
+func (e *Engine) Handler() workflow.Handler {
+	return workflow.Handler{Step: e.step, Do: e.do, Park: e.park}
+}
+
+// waiter is the stored token of the job's latest wait.
+type waiter struct {
+	Token string `json:"token"`
+}
+
+// survey reads a run for its job. While somebody holds the lease, and once the run is
+// over, there is nothing to decide: it then returns the plan instead.
+func (e *Engine) survey(ctx context.Context, job workflow.Job) (*Run, workflow.Plan, error) {
+	head, err := store.Read[Head](ctx, e.journal.Store, keyOf(job.Scope(), job.ID, headSort))
+	r := &Run{Head: head.Value}
+	if err == nil && !r.Over() && !r.leased() {
+		r, err = e.load(ctx, job.Scope(), job.ID)
+	}
+	switch {
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, fault.RunNotFound):
+		return nil, workflow.Plan{Done: true}, nil
+	case err != nil:
+		return nil, workflow.Plan{}, err
+	case r.Over():
+		return nil, workflow.Plan{Done: true}, nil
+	case r.leased():
+		return nil, workflow.Plan{Until: r.Lease.Until}, nil
+	}
+	return r, workflow.Plan{}, nil
+}
+
+// plan returns the calls to send or the time to wait, or false when the run needs a driver.
+func (r *Run) plan() (workflow.Plan, bool) {
+	if r.Over() {
+		return workflow.Plan{Done: true}, true
+	}
+	var tasks []string
+	until, waiting := time.Now().Add(maxNap), false
+	for _, c := range r.open() {
+		switch {
+		case c.sendable():
+			tasks = append(tasks, c.ID)
+		case !c.Own || c.Stage != due:
+			if waiting = true; c.Until.Before(until) {
+				until = c.Until
+			}
+		}
+	}
+	if len(tasks) > 0 {
+		return workflow.Plan{Tasks: tasks}, true
+	}
+	return workflow.Plan{Until: until}, waiting
+}
+
+// step asks the model at most once, so that it fits a Lambda's lifetime.
+func (e *Engine) step(ctx context.Context, job workflow.Job) (workflow.Plan, error) {
+	r, plan, err := e.survey(ctx, job)
+	if r == nil {
+		return plan, err
+	}
+	ctx, end := telemetry.Run(telemetry.Continue(ctx, r.Traceparent), r.ID, r.AgentID(), r.ConversationID)
+	defer end()
+	if !r.Supervised {
+		return workflow.Plan{}, e.bury(ctx, r)
+	}
+	err = e.lapseCalls(ctx, r)
+	if _, planned := r.plan(); err == nil && !planned {
+		err = e.takeOver(ctx, r)
+	}
+	if conflicted(err) || errors.Is(err, errLost) {
+		return workflow.Plan{}, nil // Somebody else moved the run: look again.
+	}
+	if plan, planned := r.plan(); err == nil && planned {
+		return plan, nil
+	}
+	return workflow.Plan{}, err
+}
+
+func (e *Engine) lapseCalls(ctx context.Context, r *Run) (err error) {
+	for _, c := range r.open() {
+		if !c.lapse() {
+			continue
+		}
+		if r.calls[c.ID], err = e.saveCall(ctx, &r.Head, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeOver starts a new epoch, which shuts out any earlier driver, and advances the run once.
+func (e *Engine) takeOver(ctx context.Context, r *Run) error {
+	err := e.apply(ctx, r, func(c *change) error {
+		c.Lease = lease{Epoch: c.Lease.Epoch + 1, Until: now().Add(leaseTime), Tries: c.Lease.Tries + 1}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	d := &driver{Engine: e, run: r, epoch: r.Lease.Epoch, setups: map[int]*setup{}}
+	if r.Lease.Tries > maxTries {
+		return d.fail(ctx, nil, "", failure{Class: llm.ClassUnavailable, Message: "the run's next step was interrupted too many times"})
+	}
+	work, cancel := beforeDeadline(ctx)
+	defer cancel()
+	if _, err = d.advance(work); r.Over() || errors.Is(err, errLost) {
+		return err
+	}
+	// Also after a failure or at shutdown, so that the next try need not wait for the lease to lapse.
+	return errors.Join(err, d.release(ctx, false))
+}
+
+// beforeDeadline ends early enough for a Lambda to write down where it got to.
+func beforeDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(ctx, deadline.Add(-tidyTime))
+	}
+	return context.WithCancel(ctx)
+}
+
+// do claims one call and sends it. If another process has the claim there is nothing to do.
+func (e *Engine) do(ctx context.Context, job workflow.Job, id string) error {
+	r, err := e.load(ctx, job.Scope(), job.ID)
+	if errors.Is(err, fault.RunNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	c := r.calls[id]
+	if !c.sendable() {
+		return nil
+	}
+	su, err := e.readSetup(ctx, &r.Head, r.last().Hop)
+	if err != nil {
+		return err
+	}
+	// Only these are held while the tool takes its time.
+	head, t, request := r.Head, su.Tools[c.Tool], r.request(id)
+	c.claim(e.hold)
+	if c, err = e.saveCall(ctx, &head, c); conflicted(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	ctx, end := telemetry.Run(telemetry.Continue(ctx, head.Traceparent), head.ID, head.AgentID(), head.ConversationID)
+	defer end()
+	ctx, cancel := beforeDeadline(ctx)
+	defer cancel()
+	_, err = e.send(ctx, &head, t, request, c)
+	return err
+}
+
+// park stores the token and then rereads, while wake's callers store and then read the
+// token: whichever order they run in, one of them sees the other.
+func (e *Engine) park(ctx context.Context, job workflow.Job, token string) (bool, error) {
+	op := store.Put(keyOf(job.Scope(), job.ID, waitSort), waiter{token}).Until(time.Now().Add(2 * maxNap))
+	if err := e.journal.Store.Write(ctx, op); err != nil {
+		return false, err
+	}
+	r, plan, err := e.survey(ctx, job)
+	if r == nil {
+		return plan.Done, err
+	}
+	plan, planned := r.plan()
+	return !planned || !plan.Until.After(time.Now()), nil
+}
+
+// wake ends the job's wait, after what it waited for has been stored. A failure only delays the run.
+func (e *Engine) wake(ctx context.Context, h *Head) {
+	ctx, cancel := tidy(ctx)
+	defer cancel()
+	w, err := store.Read[waiter](ctx, e.journal.Store, h.key(waitSort))
+	if err == nil {
+		err = e.workflow.Wake(ctx, w.Value.Token)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		slog.WarnContext(ctx, "could not wake a run's job", "error", err)
+	}
+}

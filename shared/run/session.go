@@ -1,0 +1,127 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"bancada/shared/ids"
+	"bancada/shared/llm"
+	"bancada/shared/store"
+	"bancada/shared/telemetry"
+)
+
+// Patience is how long a caller that gets no events is kept waiting: API Gateway closes a
+// connection that is idle for five minutes.
+const Patience = 280 * time.Second
+
+// Session is one request's hold on a run.
+type Session struct {
+	// Run is the run as it stands. Do not read it during Wait.
+	Run *Run
+
+	engine *Engine
+	// driver is nil when the request repeats an earlier one, and so only follows.
+	driver     *driver
+	background bool
+	began      time.Time
+}
+
+// Repeat reports whether an earlier request with the same Idempotency-Key started the run.
+func (s *Session) Repeat() bool { return s.driver == nil }
+
+// Wait advances the run for as long as that is the request's job, and then follows it. It
+// returns when the run is over, awaits approval or has outlasted the request; a run that is
+// not over by then goes on without it. emit, which may be nil, must not block.
+//
+// Cancelling ctx does not stop the run, and Wait returns only once it is safe to.
+func (s *Session) Wait(ctx context.Context, emit func(Event)) error {
+	e, r, n := s.engine, s.Run, newNarrator(emit)
+	ctx, end := telemetry.Run(ids.Spent(ctx), r.ID, r.AgentID(), r.ConversationID)
+	defer end()
+	ctx, cancel := beforeDeadline(ctx)
+	defer cancel()
+	if emit == nil {
+		ctx, cancel = context.WithDeadline(ctx, s.began.Add(Patience))
+		defer cancel()
+	}
+	if s.driver != nil {
+		s.driver.narrator = n
+		if err := s.drive(ctx); err != nil {
+			return err
+		}
+	}
+	err := e.follow(ctx, r, n, func() bool { return r.awaitsApproval() || s.background && emit == nil && r.Supervised })
+	if err != nil && r.Supervised {
+		// The run goes on, and an error would make the caller ask for it again.
+		slog.WarnContext(ctx, "could not follow a run", "error", err)
+		err = nil
+	}
+	if err == nil {
+		e.detach(ctx, r)
+		n.tell(r)
+	}
+	return err
+}
+
+// drive advances the run inline, and leaves what remains to the run's job.
+func (s *Session) drive(ctx context.Context) (err error) {
+	d, work := s.driver, context.WithoutCancel(ctx)
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		work, cancel = context.WithDeadline(work, deadline)
+		defer cancel()
+	}
+	for more := !s.background; more && err == nil && !d.run.Over() && hasTime(work); {
+		more, err = d.advance(work)
+	}
+	if d.run.Over() || errors.Is(err, errLost) {
+		return nil
+	}
+	if err != nil && work.Err() == nil {
+		if !d.run.Supervised {
+			return s.giveUp(work, err)
+		}
+		slog.ErrorContext(ctx, "a run's step failed, and is left to the worker", "error", err)
+	}
+	err = d.release(work, s.background || d.run.awaitsApproval())
+	switch {
+	case errors.Is(err, errLost):
+	case err == nil:
+		d.wake(work, &d.run.Head)
+	case !d.run.Supervised:
+		return s.giveUp(work, err)
+	default:
+		slog.WarnContext(ctx, "could not release a run, whose job takes over when the lease lapses", "error", err)
+	}
+	return nil
+}
+
+// giveUp fails a run that the platform let down before the run had any effect, which frees
+// its conversation and its Idempotency-Key. If even that fails, the lease will lapse.
+func (s *Session) giveUp(ctx context.Context, cause error) error {
+	f := failure{Class: llm.ClassUnavailable, Message: "the server failed before the run had called any tool; ask again", Abandoned: true}
+	return errors.Join(cause, s.driver.fail(ctx, nil, "", f))
+}
+
+// detach notes that the caller is leaving before the end, unless the end comes first.
+func (e *Engine) detach(ctx context.Context, r *Run) {
+	if r.Over() || r.Detached {
+		return
+	}
+	ctx, cancel := tidy(ctx)
+	defer cancel()
+	err := store.Retry(ctx, func() error {
+		if _, err := e.refresh(ctx, r); err != nil || r.Over() {
+			return err
+		}
+		return e.apply(ctx, r, func(c *change) error {
+			c.Detached = true
+			return nil
+		})
+	})
+	if err != nil {
+		slog.ErrorContext(ctx, "could not note that a run's caller left; run.finished will not be posted", "error", err)
+	}
+}

@@ -1,0 +1,88 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"bancada/shared/fault"
+	"bancada/shared/journal"
+	"bancada/shared/toolbox"
+)
+
+const maxHops = 3
+
+// carryOut does a transfer, once the step's other calls have ended. One that cannot be
+// done is a failed call, so the agent that asked for it goes on answering.
+func (d *driver) carryOut(ctx context.Context, call Call) error {
+	r := d.run
+	from, err := d.setup(ctx, r.last().Hop)
+	if err != nil {
+		return err
+	}
+	var args struct {
+		Reason  string `json:"reason"`
+		AgentID string `json:"agent_id"`
+	}
+	var to *setup
+	call.StartedAt = now()
+	switch {
+	case json.Unmarshal([]byte(r.request(call.ID).Arguments), &args) != nil:
+		call.end(CallError, "The arguments of a transfer must be text.")
+	case r.transfer(r.last()) != nil:
+		call.end(CallError, "The conversation has been transferred already.")
+	case from.Tools[call.Tool].Kind == toolbox.TransferCall:
+		call.Transfer = &Transfer{Type: toHuman, Reason: args.Reason}
+		call.end(CallComplete, "The conversation was handed to a person.")
+	case r.involves(args.AgentID):
+		call.end(CallError, "That agent has already had this question. Answer it yourself.")
+	case r.hop() == maxHops:
+		call.end(CallError, fmt.Sprintf("The question has been transferred %d times, which is the limit. Answer it yourself.", maxHops))
+	default:
+		if to, err = d.meet(ctx, from, args.AgentID, &call); err != nil {
+			return err
+		}
+	}
+	err = d.commit(ctx, func(ctx context.Context, c *change) error {
+		if c.Lease.Tries = 0; to != nil {
+			c.Agents = append(c.Agents, participant{args.AgentID, to.WebhookURL})
+			c.ops = append(c.ops, c.shelve(journal.OfAgent(args.AgentID))...)
+			if err := d.put(ctx, c, setupSort(c.hop()), to); err != nil {
+				return err
+			}
+		}
+		return d.putCall(ctx, c, call)
+	})
+	if err != nil {
+		return err
+	}
+	if to != nil {
+		d.setups[r.hop()], d.history = to, nil
+	}
+	d.narrator.tell(r)
+	return nil
+}
+
+// meet prepares the agent that a call transfers to, and ends the call. It returns nil
+// if that agent cannot take the run.
+func (d *driver) meet(ctx context.Context, from *setup, agentID string, call *Call) (to *setup, err error) {
+	s, query := d.run.scope(), d.run.input.Query
+	lost := d.during(ctx, func(ctx context.Context) func() {
+		to, call.Opening, err = d.prepareNext(ctx, s, agentID, query, from)
+		return func() {}
+	})
+	if lost != nil {
+		return nil, lost
+	}
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code.Kind != fault.Internal && refusal.Code.Kind != fault.Transient {
+		// Only the code is told: the message could name the agent's model.
+		call.end(CallError, fmt.Sprintf("That agent cannot take the conversation (%s). Answer it yourself.", refusal.Code.Name))
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	call.Transfer = &Transfer{Type: toAgent, AgentID: agentID}
+	call.end(CallComplete, "The conversation was transferred. You are the agent that received it: answer the user.")
+	return to, nil
+}
