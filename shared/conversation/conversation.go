@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"bancada/shared/fault"
-	"bancada/shared/ids"
 	"bancada/shared/journal"
 	"bancada/shared/scope"
 	"bancada/shared/store"
@@ -58,17 +57,13 @@ func New(id string, account scope.AccountID, tenant scope.TenantID, agentID, use
 	}
 }
 
-// NewID returns the id of a new conversation.
-func NewID() string { return ids.New(Prefix) }
-
 // Prefix starts every conversation's id.
 const Prefix = "conv"
 
 // Rev changes with every write.
 func (c *Conversation) Rev() string { return c.rev }
 
-// Key returns where the record is, for telling which part of a write lost a race.
-func (c *Conversation) Key() store.Key { return key(c.scope(), c.ID, "head") }
+func (c *Conversation) headKey() store.Key { return key(c.scope(), c.ID, "head") }
 
 func (c *Conversation) scope() scope.Scope { return scope.Tenant(c.Account, c.Tenant) }
 
@@ -110,14 +105,13 @@ type Store struct {
 	Retention time.Duration
 }
 
-// NotFound is the error for a conversation that is absent, or is somebody else's.
-func NotFound() error { return fault.ConversationNotFound.New("no such conversation") }
+func notFound() error { return fault.ConversationNotFound.New("no such conversation") }
 
 // Get returns a conversation that s owns, or fails with ConversationNotFound.
 func (st Store) Get(ctx context.Context, s scope.Scope, id string) (Conversation, error) {
 	c, err := st.read(ctx, s, id)
 	if err == nil && c.Deleted {
-		return Conversation{}, NotFound()
+		return Conversation{}, notFound()
 	}
 	return c, err
 }
@@ -129,7 +123,7 @@ func (st Store) read(ctx context.Context, s scope.Scope, id string) (Conversatio
 		r, err = store.Read[Conversation](ctx, st.Journal.Store, key(s, id, "head"))
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		err = NotFound()
+		err = notFound()
 	}
 	r.Value.rev = r.Rev
 	return r.Value, err
@@ -155,7 +149,7 @@ func (st Store) Save(ctx context.Context, c Conversation, turns ...Turn) (Conver
 		c.ListedUntil = expires.Add(24 * time.Hour)
 		ops = append(ops, directory.Add(c.scope(), journal.Entry{ID: c.ID, Tenant: c.Tenant}, c.ListedUntil, c.shelves()...)...)
 	}
-	ops[0] = store.Put(c.Key(), c).IfRev(c.rev).Until(expires)
+	ops[0] = store.Put(c.headKey(), c).IfRev(c.rev).Until(expires)
 	c.rev = ops[0].Rev
 	return c, ops, nil
 }
@@ -169,28 +163,17 @@ func (st Store) Write(ctx context.Context, c Conversation, turns ...Turn) (Conve
 	return c, st.Journal.Commit(ctx, ops...)
 }
 
-// Delete erases a conversation and its turns, once admit has agreed. Repeating it finishes
-// a deletion that was cut short. It fails with ConversationBusy while a run holds the conversation.
-func (st Store) Delete(ctx context.Context, s scope.Scope, id string, admit func(*Conversation) error) error {
-	var c Conversation
-	err := store.Retry(ctx, func() (err error) {
-		if c, err = st.read(ctx, s, id); err != nil || c.Deleted {
-			return err
-		}
-		if err := admit(&c); err != nil {
-			return err
-		}
-		if c.RunID != "" {
-			return c.Busy()
-		}
-		c.Deleted = true
-		c, err = st.Write(ctx, c)
-		return err
-	})
+// Erase removes a conversation that has been marked Deleted, with its turns. Repeating it
+// finishes an erasure that was cut short. Any other conversation is ConversationNotFound.
+func (st Store) Erase(ctx context.Context, s scope.Scope, id string) error {
+	c, err := st.read(ctx, s, id)
 	if err != nil {
 		return err
 	}
-	for q := (store.Query{Table: store.Activity, Partition: c.Key().Partition, Prefix: turnPrefix, Limit: store.MaxOps}); ; {
+	if !c.Deleted {
+		return notFound()
+	}
+	for q := (store.Query{Table: store.Activity, Partition: c.headKey().Partition, Prefix: turnPrefix, Limit: store.MaxOps}); ; {
 		page, err := st.Journal.Store.Query(ctx, q)
 		if err != nil {
 			return err
@@ -199,7 +182,7 @@ func (st Store) Delete(ctx context.Context, s scope.Scope, id string, admit func
 			return err
 		}
 		if q.After = page.Next; q.After == "" {
-			return st.Journal.Store.Write(ctx, append(directory.Remove(c.scope(), id, c.shelves()...), store.Delete(c.Key()))...)
+			return st.Journal.Store.Write(ctx, append(directory.Remove(c.scope(), id, c.shelves()...), store.Delete(c.headKey()))...)
 		}
 	}
 }

@@ -101,6 +101,8 @@ var (
 var (
 	RunNotFound           = Code{"RUN_NOT_FOUND", Missing}
 	RunFailed             = Code{"RUN_FAILED", Upstream}
+	RunUnfinished         = Code{"RUN_UNFINISHED", Conflict}
+	RunCancelled          = Code{"RUN_CANCELLED", Conflict}
 	StreamingDisabled     = Code{"STREAMING_DISABLED", Invalid}
 	ToolCallNotFound      = Code{"TOOL_CALL_NOT_FOUND", Missing}
 	ToolCallNotPending    = Code{"TOOL_CALL_NOT_PENDING", Conflict}

@@ -48,7 +48,7 @@ func (d *driver) ask(ctx context.Context, su *setup) error {
 		return d.openCalls(ctx, &s)
 	}
 	if su.JSON && s.Finish != llm.FinishRefusal {
-		if s.Message.Text, err = su.checkAnswer(s.Message.Text); err != nil {
+		if s.Message.Text, err = d.checkAnswer(su, s.Message.Text); err != nil {
 			message := err.Error()
 			if s.Finish == llm.FinishLength {
 				message += "; it was cut off at max_tokens"

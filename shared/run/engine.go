@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/sync/errgroup"
 
 	"bancada/shared/agent"
@@ -38,7 +36,6 @@ type Engine struct {
 	box           *toolbox.Toolbox
 	tools         *dispatch.Dispatcher
 	library       *knowledge.Library
-	schemas       *lru.Cache[string, *jsonschema.Schema]
 	retention     time.Duration
 	hold          time.Duration
 }
@@ -54,12 +51,10 @@ func New(p platform.Ports) (*Engine, error) {
 		return nil, err
 	}
 	j := journal.Journal{Store: p.Store, Blobs: p.Blobs}
-	schemas, _ := lru.New[string, *jsonschema.Schema](256) // It fails only for a size below 1.
 	return &Engine{
 		journal: j, conversations: conversation.Store{Journal: j, Retention: p.Config.Retention},
 		workflow: p.Workflow, root: p.Root, agents: agent.NewStore(p.Store), models: models, box: box, tools: box.Dispatcher,
-		library: knowledge.New(p.Store, p.Blobs), schemas: schemas,
-		retention: p.Config.Retention, hold: cmp.Or(p.Config.MaxHold, time.Hour),
+		library: knowledge.New(p.Store, p.Blobs), retention: p.Config.Retention, hold: cmp.Or(p.Config.MaxHold, time.Hour),
 	}, nil
 }
 

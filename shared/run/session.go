@@ -28,9 +28,6 @@ type Session struct {
 	began      time.Time
 }
 
-// Repeat reports whether an earlier request with the same Idempotency-Key started the run.
-func (s *Session) Repeat() bool { return s.driver == nil }
-
 // Wait advances the run for as long as that is the request's job, and then follows it. It
 // returns when the run is over, awaits approval or has outlasted the request; a run that is
 // not over by then goes on without it. emit, which may be nil, must not block.

@@ -1,0 +1,221 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"bancada/shared/account"
+	"bancada/shared/conversation"
+	"bancada/shared/fault"
+	"bancada/shared/httpapi"
+	"bancada/shared/llm"
+	"bancada/shared/resource"
+	"bancada/shared/store"
+)
+
+// turnsPerPage is how many turns a conversation shows unless asked otherwise.
+const turnsPerPage = 100
+
+// ConversationSummary is a conversation without its messages.
+type ConversationSummary struct {
+	ID        string              `json:"id"`
+	AgentID   string              `json:"agent_id" doc:"The agent that answers the next question."`
+	Tenant    *string             `json:"tenant_external_id"`
+	UserID    *string             `json:"user_id"`
+	Status    conversation.Status `json:"status" enum:"active,human"`
+	RunID     *string             `json:"run_id" doc:"The run under way."`
+	Turns     int                 `json:"turns"`
+	CreatedAt time.Time           `json:"created_at"`
+	UpdatedAt time.Time           `json:"updated_at"`
+}
+
+// Conversation has the latest messages, oldest first. Its cursor leads to earlier ones.
+type Conversation struct {
+	ConversationSummary
+	Messages []Message `json:"messages" nullable:"false"`
+	resource.More
+}
+
+// Message is something that was said. A run's tool calls are in the run.
+type Message struct {
+	Role      llm.Role  `json:"role" enum:"user,assistant"`
+	Content   string    `json:"content"`
+	RunID     *string   `json:"run_id" doc:"null for a message that no run wrote."`
+	CreatedAt time.Time `json:"created_at" doc:"When its turn began."`
+}
+
+type conversationReply = httpapi.Reply[Conversation]
+
+func summarize(c conversation.Conversation) ConversationSummary {
+	return ConversationSummary{
+		ID: c.ID, AgentID: c.AgentID, Tenant: c.Tenant.Ptr(), UserID: orNull(c.UserID), Status: c.Status,
+		RunID: orNull(c.RunID), Turns: c.Turns, CreatedAt: c.CreatedAt, UpdatedAt: c.UpdatedAt,
+	}
+}
+
+func spoken(turns ...conversation.Turn) []Message {
+	messages := []Message{}
+	for _, t := range turns {
+		for _, m := range t.Messages {
+			if m.Role != llm.RoleTool && m.Text != "" {
+				messages = append(messages, Message{m.Role, m.Text, orNull(t.RunID), t.At})
+			}
+		}
+	}
+	return messages
+}
+
+func (a api) show(ctx context.Context, c conversation.Conversation, before, limit int) (conversationReply, error) {
+	turns, earlier, err := a.engine.Conversations().Page(ctx, c, before, limit)
+	view := Conversation{ConversationSummary: summarize(c), Messages: spoken(turns...)}
+	if earlier {
+		view.More = more(strconv.Itoa(turns[0].Number))
+	}
+	return httpapi.Tagged(view, c.Rev()), err
+}
+
+// Opening is the optional body of a new conversation.
+type Opening struct {
+	UserID string  `json:"user_id,omitempty" maxLength:"255"`
+	Tenant *string `json:"tenant_external_id,omitempty"`
+}
+
+type openInput struct {
+	AgentID string `path:"agent_id"`
+	Body    Opening
+}
+
+func (a api) openConversation(ctx context.Context, c account.Caller, in openInput) (conversationReply, error) {
+	conv, err := a.engine.Open(ctx, c, in.AgentID, in.Body.UserID, in.Body.Tenant)
+	if err != nil {
+		return conversationReply{}, err
+	}
+	return a.show(ctx, conv, conv.Turns, turnsPerPage)
+}
+
+type listConversationsInput struct {
+	ListFilter
+	UserID string              `query:"user_id"`
+	Status conversation.Status `query:"status" enum:"active,human"`
+}
+
+func (a api) listConversations(ctx context.Context, c account.Caller, in listConversationsInput) (resource.List[ConversationSummary], error) {
+	tenant, err := in.tenant()
+	if err != nil {
+		return resource.List[ConversationSummary]{}, err
+	}
+	filter := conversation.Filter{Tenant: tenant, AgentID: in.AgentID, UserID: in.UserID, Status: in.Status}
+	page, next, err := a.engine.Conversations().List(ctx, c.Scope, filter, in.Cursor, in.Limit)
+	return resource.Map(resource.List[conversation.Conversation]{Data: page, More: more(next)}, summarize), err
+}
+
+type getConversationInput struct {
+	ID     string `path:"conversation_id"`
+	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100" doc:"The most turns wanted."`
+	Cursor string `query:"cursor" doc:"A next_cursor, which leads to earlier messages."`
+}
+
+func (a api) getConversation(ctx context.Context, c account.Caller, in getConversationInput) (conversationReply, error) {
+	conv, err := a.engine.Conversation(ctx, c.Scope, in.ID)
+	if err != nil {
+		return conversationReply{}, err
+	}
+	before := conv.Turns
+	if in.Cursor != "" {
+		if before, err = strconv.Atoi(in.Cursor); err != nil || before < 0 {
+			return conversationReply{}, fault.InvalidCursor.Field("cursor", "is not the next_cursor of this conversation")
+		}
+	}
+	return a.show(ctx, conv, before, in.Limit)
+}
+
+// ConversationChange is what can be changed of a conversation.
+type ConversationChange struct {
+	Status conversation.Status `json:"status,omitempty" enum:"active,human" doc:"human silences the agent, and active hands the conversation back."`
+}
+
+type updateConversationInput struct {
+	ID      string `path:"conversation_id"`
+	IfMatch string `header:"If-Match"`
+	Body    ConversationChange
+}
+
+func (a api) updateConversation(ctx context.Context, c account.Caller, in updateConversationInput) (conversationReply, error) {
+	var conv conversation.Conversation
+	err := store.Retry(ctx, func() (err error) {
+		if conv, err = a.engine.Conversation(ctx, c.Scope, in.ID); err != nil {
+			return err
+		}
+		if err := resource.CheckMatch(in.IfMatch, conv.Rev()); err != nil || in.Body.Status == "" || in.Body.Status == conv.Status {
+			return err
+		}
+		conv.Status = in.Body.Status
+		conv, err = a.engine.Conversations().Write(ctx, conv)
+		return err
+	})
+	if err != nil {
+		return conversationReply{}, err
+	}
+	return a.show(ctx, conv, conv.Turns, turnsPerPage)
+}
+
+type deleteConversationInput struct {
+	ID      string `path:"conversation_id"`
+	IfMatch string `header:"If-Match"`
+}
+
+func (a api) deleteConversation(ctx context.Context, c account.Caller, in deleteConversationInput) (httpapi.NoContent, error) {
+	conversations := a.engine.Conversations()
+	err := store.Retry(ctx, func() error {
+		conv, err := a.engine.Conversation(ctx, c.Scope, in.ID)
+		if err != nil {
+			return err
+		}
+		if err := resource.CheckMatch(in.IfMatch, conv.Rev()); err != nil {
+			return err
+		}
+		if conv.RunID != "" {
+			return conv.Busy()
+		}
+		conv.Deleted = true
+		_, err = conversations.Write(ctx, conv)
+		return err
+	})
+	// One that is not found may be hidden by a deletion that was cut short.
+	if err == nil || errors.Is(err, fault.ConversationNotFound) {
+		err = conversations.Erase(ctx, c.Scope, in.ID)
+	}
+	return httpapi.NoContent{}, err
+}
+
+// NewMessage is what a person said.
+type NewMessage struct {
+	Role    llm.Role `json:"role" enum:"user,assistant" doc:"assistant is whoever answers in the agent's place."`
+	Content string   `json:"content" minLength:"1" maxLength:"100000"`
+}
+
+type addMessageInput struct {
+	ID   string `path:"conversation_id"`
+	Body NewMessage
+}
+
+func (a api) addMessage(ctx context.Context, c account.Caller, in addMessageInput) (Message, error) {
+	if strings.TrimSpace(in.Body.Content) == "" {
+		return Message{}, fault.ValidationFailed.Field("content", "must not be blank")
+	}
+	turn := conversation.Said(llm.Message{Role: in.Body.Role, Text: in.Body.Content})
+	return spoken(turn)[0], store.Retry(ctx, func() error {
+		conv, err := a.engine.Conversation(ctx, c.Scope, in.ID)
+		if err != nil {
+			return err
+		}
+		if conv.RunID != "" {
+			return conv.Busy()
+		}
+		_, err = a.engine.Conversations().Write(ctx, conv, turn)
+		return err
+	})
+}

@@ -1,0 +1,175 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"bancada/shared/account"
+	"bancada/shared/httpapi"
+	"bancada/shared/resource"
+	"bancada/shared/run"
+)
+
+// Query is the body of a question to an agent.
+type Query struct {
+	Query          string  `json:"query" minLength:"1" maxLength:"100000"`
+	ConversationID string  `json:"conversation_id,omitempty" maxLength:"100" doc:"Left out, a conversation begins."`
+	UserID         string  `json:"user_id,omitempty" maxLength:"255" doc:"Your id for the person. Tools get it as X-User-ID."`
+	Tenant         *string `json:"tenant_external_id,omitempty"`
+	Stream         bool    `json:"stream,omitempty"`
+	Background     bool    `json:"background,omitempty" doc:"Answers 202 at once, and posts run.finished to the agent's webhook."`
+	UseDraft       bool    `json:"use_draft,omitempty" doc:"Needs agents:write."`
+	Model          string  `json:"model,omitempty" maxLength:"200" doc:"Needs usage:read."`
+	Effort         string  `json:"reasoning_effort,omitempty" maxLength:"20"`
+	ToolChoice     string  `json:"tool_choice,omitempty" maxLength:"255" doc:"auto, none, required or a tool's name. The last two bind the first step only."`
+	NoFallback     bool    `json:"disable_model_fallback,omitempty"`
+}
+
+type queryInput struct {
+	AgentID string `path:"agent_id"`
+	Body    Query
+}
+
+type runReply = httpapi.Reply[run.View]
+
+func billing(c account.Caller) bool { return c.Can(account.UsageRead) }
+
+func (a api) query(ctx context.Context, c account.Caller, in queryInput) (runReply, error) {
+	q := in.Body
+	session, err := a.engine.Start(ctx, c, run.Request{
+		AgentID: in.AgentID, Query: q.Query, ConversationID: q.ConversationID, UserID: q.UserID, Tenant: q.Tenant,
+		Stream: q.Stream, Background: q.Background, UseDraft: q.UseDraft,
+		Model: q.Model, Effort: q.Effort, ToolChoice: q.ToolChoice, NoFallback: q.NoFallback, PublicURL: httpapi.PublicURL(ctx),
+	})
+	if err != nil {
+		return runReply{}, err
+	}
+	if q.Stream {
+		return streamRun(ctx, c, session.Run, session.Wait), nil
+	}
+	if err := session.Wait(ctx, nil); err != nil {
+		return runReply{}, err
+	}
+	reply := runReply{Body: session.Run.View(billing(c))}
+	if !session.Run.Over() {
+		reply.Status = http.StatusAccepted
+	}
+	return reply, reply.Body.Err()
+}
+
+type runInput struct {
+	RunID string `path:"run_id"`
+}
+
+func (a api) getRun(ctx context.Context, c account.Caller, in runInput) (run.View, error) {
+	r, err := a.engine.Get(ctx, c.Scope, in.RunID)
+	if err != nil {
+		return run.View{}, err
+	}
+	return r.View(billing(c)), nil
+}
+
+func (a api) followRun(ctx context.Context, c account.Caller, in runInput) (runReply, error) {
+	r, err := a.engine.Get(ctx, c.Scope, in.RunID)
+	if err != nil {
+		return runReply{}, err
+	}
+	return streamRun(ctx, c, r, func(ctx context.Context, emit func(run.Event)) error { return a.engine.Follow(ctx, r, emit) }), nil
+}
+
+// The data of the events that are not a call or the run.
+type (
+	startData struct {
+		ID             string  `json:"id"`
+		RunID          string  `json:"run_id"`
+		AgentID        string  `json:"agent_id"`
+		ConversationID *string `json:"conversation_id"`
+	}
+	deltaData struct {
+		Delta string `json:"delta,omitempty"`
+		Step  int    `json:"step"`
+	}
+)
+
+// streamRun sends the events that follow gives, between start and the run as follow leaves it.
+func streamRun(ctx context.Context, c account.Caller, r *run.Run, follow func(context.Context, func(run.Event)) error) runReply {
+	return runReply{Write: func(w http.ResponseWriter) {
+		s := openStream(w)
+		defer s.close()
+		s.send("start", startData{r.ID, r.ID, r.AgentID(), orNull(r.ConversationID)})
+		err := follow(ctx, func(e run.Event) {
+			if e.Call != nil {
+				s.send(string(e.Type), e.Call)
+			} else {
+				s.send(string(e.Type), deltaData{e.Delta, e.Step})
+			}
+		})
+		view := r.View(billing(c))
+		if err == nil {
+			err = view.Err()
+		}
+		if err != nil {
+			s.send("error", describe(ctx, c, err, r.ID))
+			return
+		}
+		s.send("done", view)
+	}}
+}
+
+type listRunsInput struct {
+	ListFilter
+	ConversationID string     `query:"conversation_id"`
+	Status         run.Status `query:"status" enum:"running,waiting_approval,completed,failed,cancelled"`
+}
+
+func (a api) listRuns(ctx context.Context, c account.Caller, in listRunsInput) (resource.List[run.View], error) {
+	tenant, err := in.tenant()
+	if err != nil {
+		return resource.List[run.View]{}, err
+	}
+	filter := run.Filter{Tenant: tenant, AgentID: in.AgentID, ConversationID: in.ConversationID, Status: in.Status}
+	page, next, err := a.engine.List(ctx, c.Scope, filter, in.Cursor, in.Limit, billing(c))
+	return resource.List[run.View]{Data: page, More: more(next)}, err
+}
+
+func (a api) cancelRun(ctx context.Context, c account.Caller, in runInput) (run.View, error) {
+	r, err := a.engine.Cancel(ctx, c.Scope, in.RunID)
+	if err != nil {
+		return run.View{}, err
+	}
+	return r.View(billing(c)), nil
+}
+
+// Verdict is the optional body of an approval or a denial.
+type Verdict struct {
+	Reason    string `json:"reason,omitempty" maxLength:"2000" doc:"The model reads the reason for a denial."`
+	DecidedBy string `json:"decided_by,omitempty" maxLength:"255" doc:"Your name for the person who decided."`
+}
+
+type decideInput struct {
+	RunID  string `path:"run_id"`
+	CallID string `path:"call_id"`
+	Body   Verdict
+}
+
+func (a api) decide(approved bool) func(context.Context, account.Caller, decideInput) (run.View, error) {
+	return func(ctx context.Context, c account.Caller, in decideInput) (run.View, error) {
+		decision := run.Decision{Approved: approved, Reason: in.Body.Reason, DecidedBy: in.Body.DecidedBy}
+		r, err := a.engine.Decide(ctx, c.Scope, in.RunID, in.CallID, decision)
+		if err != nil {
+			return run.View{}, err
+		}
+		return r.View(billing(c)), nil
+	}
+}
+
+type callbackInput struct {
+	Token       string `path:"token"`
+	ContentType string `header:"Content-Type"`
+	Body        httpapi.Content[json.RawMessage]
+}
+
+func (a api) callback(ctx context.Context, _ account.Caller, in callbackInput) (run.Receipt, error) {
+	return a.engine.Callback(ctx, in.Token, in.ContentType, in.Body.Data)
+}

@@ -1,0 +1,107 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"bancada/shared/account"
+	"bancada/shared/agent"
+	"bancada/shared/conversation"
+	"bancada/shared/fault"
+	"bancada/shared/ids"
+	"bancada/shared/llm"
+	"bancada/shared/scope"
+	"bancada/shared/store"
+)
+
+// Conversations returns where the engine keeps conversations. Read one through
+// [Engine.Conversation], which also frees it of a run that has died.
+func (e *Engine) Conversations() conversation.Store { return e.conversations }
+
+// Conversation returns a conversation that s owns. Its RunID, if set, names a live run.
+func (e *Engine) Conversation(ctx context.Context, s scope.Scope, id string) (conversation.Conversation, error) {
+	c, err := e.conversations.Get(ctx, s, id)
+	if err != nil || c.RunID == "" {
+		return c, err
+	}
+	s = s.Narrow(c.Tenant)
+	r, err := e.load(ctx, s, c.RunID)
+	if errors.Is(err, fault.RunNotFound) {
+		// The run has expired, unless the write that made it is showing only in part.
+		if time.Since(c.UpdatedAt) > time.Minute {
+			c.RunID = ""
+		}
+		return c, nil
+	}
+	if err == nil {
+		err = e.bury(ctx, r)
+	}
+	if err != nil || !r.Over() {
+		return c, err
+	}
+	return e.conversations.Get(ctx, s, id)
+}
+
+// Open begins a conversation with the agent's first message, if it has one.
+func (e *Engine) Open(ctx context.Context, c account.Caller, agentID, userID string, tenant *string) (conversation.Conversation, error) {
+	if err := CheckUser("user_id", userID); err != nil {
+		return conversation.Conversation{}, err
+	}
+	a, s, err := e.place(ctx, c, agentID, tenant)
+	if err != nil {
+		return conversation.Conversation{}, err
+	}
+	greeting, err := e.box.FirstMessage(ctx, s, a)
+	if err != nil {
+		return conversation.Conversation{}, err
+	}
+	var turns []conversation.Turn
+	if greeting != "" {
+		turns = append(turns, conversation.Said(llm.Assistant(greeting)))
+	}
+	t, _ := s.Confined()
+	conv, err := e.conversations.Write(ctx, conversation.New(ids.For(ctx, conversation.Prefix), s.AccountID(), t, a.ID, userID), turns...)
+	if conflicted(err) {
+		return e.conversations.Get(ctx, s, conv.ID) // An earlier try with this Idempotency-Key made it.
+	}
+	return conv, err
+}
+
+// enter returns the conversation that the run with this id is to lock.
+func (e *Engine) enter(ctx context.Context, s scope.Scope, req Request, runID string) (*conversation.Conversation, error) {
+	if req.ConversationID == "" {
+		tenant, _ := s.Confined()
+		return new(conversation.New(ids.New(conversation.Prefix), s.AccountID(), tenant, req.AgentID, req.UserID)), nil
+	}
+	c, err := e.Conversation(ctx, s, req.ConversationID)
+	switch {
+	case err != nil && !errors.Is(err, fault.ConversationNotFound):
+		return nil, err
+	case err != nil, c.UserID != "" && c.UserID != req.UserID, !slices.Contains(c.Agents, req.AgentID):
+		return nil, fault.ConversationNotFound.Field("conversation_id", "there is no such conversation for this agent, tenant_external_id and user_id")
+	case c.RunID == runID:
+		return nil, store.ErrConflict // A twin of this request has just started the run.
+	case c.RunID != "":
+		return nil, c.Busy()
+	case c.Status == conversation.Human:
+		return nil, fault.ConversationHandedOff.New(`a person has this conversation; PATCH it with {"status": "active"} to hand it back`)
+	}
+	c.UserID = cmp.Or(c.UserID, req.UserID) // One that began anonymously is the first named user's.
+	return &c, nil
+}
+
+// holder returns the agent that a conversation was last transferred to. If that one no
+// longer runs, the agent that was asked takes the conversation back.
+func (e *Engine) holder(ctx context.Context, s scope.Scope, asked agent.Agent, c *conversation.Conversation) (agent.Agent, []fault.Warning, error) {
+	if c.AgentID == asked.ID {
+		return asked, nil, nil
+	}
+	a, err := e.agents.Runnable(ctx, s, c.AgentID)
+	if errors.Is(err, fault.AgentNotActive) || errors.Is(err, fault.AgentNotFound) {
+		return asked, []fault.Warning{fault.Warn("TRANSFER_UNDONE", "agent %s, which had the conversation, no longer runs", c.AgentID)}, nil
+	}
+	return a, nil, err
+}
