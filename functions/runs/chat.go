@@ -95,8 +95,11 @@ func (a api) chat(ctx context.Context, c account.Caller, in chatInput) (chatRepl
 		return chatReply{}, err
 	}
 	view := session.Run.View(billing(c))
-	if err := unanswered(view); err != nil {
+	if err := view.Err(); err != nil {
 		return chatReply{}, err
+	}
+	if err := unanswered(view); err != nil {
+		return refuseForGood(c, err), nil
 	}
 	reply.Choices = []ChatChoice{{
 		Message:      &ChatAnswer{Role: llm.RoleAssistant, Content: view.Content, Reasoning: view.Thinking},
@@ -116,6 +119,18 @@ func unanswered(v run.View) error {
 	default:
 		return fault.RunUnfinished.New("the run is %s, and goes on; GET /v1/runs/%s has its answer once it ends", v.Status, v.ID).With(fault.Extras{RunID: v.ID})
 	}
+}
+
+// refuseForGood sends an error that OpenAI's clients must not retry. They retry a 409 unless
+// told otherwise, and each retry would start another run.
+func refuseForGood(c account.Caller, err error) chatReply {
+	status, body := httpapi.Describe(err, c.Scope.Actor().RequestID)
+	return chatReply{Status: status, Write: func(w http.ResponseWriter) {
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("X-Should-Retry", "false")
+		w.WriteHeader(status)
+		_ = json.NewEncoder(w).Encode(body) // The caller has gone, and there is nobody to tell.
+	}}
 }
 
 func chatUsage(u run.Usage) *ChatUsage {
