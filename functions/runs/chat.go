@@ -81,7 +81,6 @@ func (a api) chat(ctx context.Context, c account.Caller, in chatInput) (chatRepl
 	if err != nil {
 		return chatReply{}, err
 	}
-	req.PublicURL = httpapi.PublicURL(ctx)
 	session, err := a.engine.Start(ctx, c, req)
 	if err != nil {
 		return chatReply{}, err

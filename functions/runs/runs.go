@@ -40,7 +40,7 @@ func (a api) query(ctx context.Context, c account.Caller, in queryInput) (runRep
 	session, err := a.engine.Start(ctx, c, run.Request{
 		AgentID: in.AgentID, Query: q.Query, ConversationID: q.ConversationID, UserID: q.UserID, Tenant: q.Tenant,
 		Stream: q.Stream, Background: q.Background, UseDraft: q.UseDraft,
-		Model: q.Model, Effort: q.Effort, ToolChoice: q.ToolChoice, NoFallback: q.NoFallback, PublicURL: httpapi.PublicURL(ctx),
+		Model: q.Model, Effort: q.Effort, ToolChoice: q.ToolChoice, NoFallback: q.NoFallback,
 	})
 	if err != nil {
 		return runReply{}, err

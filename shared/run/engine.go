@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bancada/shared/agent"
+	"bancada/shared/catalog"
 	"bancada/shared/conversation"
 	"bancada/shared/dispatch"
 	"bancada/shared/fault"
@@ -32,17 +33,31 @@ type Engine struct {
 	workflow      workflow.Workflow
 	root          secret.Root
 	agents        agent.Store
-	models        *gateway.Gateway
+	catalog       *catalog.Catalog
+	models        models
 	box           *toolbox.Toolbox
-	tools         *dispatch.Dispatcher
+	tools         tools
 	library       *knowledge.Library
 	retention     time.Duration
 	hold          time.Duration
 }
 
+// models is a *gateway.Gateway, except in tests that run on a fake clock.
+type models interface {
+	Admit(ctx context.Context, s scope.Scope, model string) error
+	Ask(ctx context.Context, step gateway.Step) (gateway.Answer, error)
+}
+
+// tools is a *dispatch.Dispatcher, with the same exception.
+type tools interface {
+	Check(t dispatch.Tool, c dispatch.Call) (dispatch.Result, bool)
+	Do(ctx context.Context, t dispatch.Tool, c dispatch.Call) (dispatch.Result, error)
+	Answer(ctx context.Context, t dispatch.Tool, c dispatch.Call, contentType string, body []byte) (dispatch.Result, error)
+}
+
 // New does no I/O. Its error is a fault in the operator's file.
 func New(p platform.Ports) (*Engine, error) {
-	models, err := gateway.New(p)
+	gate, err := gateway.New(p)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +68,7 @@ func New(p platform.Ports) (*Engine, error) {
 	j := journal.Journal{Store: p.Store, Blobs: p.Blobs}
 	return &Engine{
 		journal: j, conversations: conversation.Store{Journal: j, Retention: p.Config.Retention},
-		workflow: p.Workflow, root: p.Root, agents: agent.NewStore(p.Store), models: models, box: box, tools: box.Dispatcher,
+		workflow: p.Workflow, root: p.Root, agents: agent.NewStore(p.Store), catalog: gate.Catalog, models: gate, box: box, tools: box.Dispatcher,
 		library: knowledge.New(p.Store, p.Blobs), retention: p.Config.Retention, hold: cmp.Or(p.Config.MaxHold, time.Hour),
 	}, nil
 }

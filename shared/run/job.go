@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bancada/shared/fault"
+	"bancada/shared/httpapi"
 	"bancada/shared/llm"
 	"bancada/shared/store"
 	"bancada/shared/telemetry"
@@ -25,6 +26,12 @@ const (
 
 func (h *Head) job() workflow.Job {
 	return workflow.Job{Kind: Kind, Account: h.Account, Tenant: h.Tenant, ID: h.ID}
+}
+
+// resume gives the worker's context what the run's request had in its own.
+func (h *Head) resume(ctx context.Context) (_ context.Context, end func()) {
+	ctx = telemetry.Continue(httpapi.WithPublicURL(ctx, h.PublicURL), h.Traceparent)
+	return telemetry.Run(ctx, h.ID, h.AgentID(), h.ConversationID)
 }
 
 // Handler returns the worker's side of runs.
@@ -87,7 +94,7 @@ func (e *Engine) step(ctx context.Context, job workflow.Job) (workflow.Plan, err
 	if r == nil {
 		return plan, err
 	}
-	ctx, end := telemetry.Run(telemetry.Continue(ctx, r.Traceparent), r.ID, r.AgentID(), r.ConversationID)
+	ctx, end := r.resume(ctx)
 	defer end()
 	if !r.Supervised {
 		return workflow.Plan{}, e.bury(ctx, r)
@@ -171,7 +178,7 @@ func (e *Engine) do(ctx context.Context, job workflow.Job, id string) error {
 	} else if err != nil {
 		return err
 	}
-	ctx, end := telemetry.Run(telemetry.Continue(ctx, head.Traceparent), head.ID, head.AgentID(), head.ConversationID)
+	ctx, end := head.resume(ctx)
 	defer end()
 	ctx, cancel := beforeDeadline(ctx)
 	defer cancel()

@@ -64,7 +64,7 @@ type terms struct {
 }
 
 func (e *Engine) window(model string) (int, error) {
-	m, err := e.models.Catalog.Model(model)
+	m, err := e.catalog.Model(model)
 	return cmp.Or(m.Window(), assumedWindow), err
 }
 
@@ -104,15 +104,11 @@ func (e *Engine) prepare(ctx context.Context, s scope.Scope, a agent.Agent, quer
 		},
 		System:   instructions(cfg.SystemPrompt, mounted.Instructions, languageRule(cmp.Or(a.Value.Language, t.Language)), t.Instructions),
 		Passages: knowledge.Quote(passages), ShowCitations: cfg.ShowCitations,
-		JSON: cfg.ResponseFormat == agent.Structured, Tools: mounted.Tools, WebhookURL: a.Value.WebhookURL,
+		JSON: cfg.ResponseFormat == agent.Structured, Tools: mounted.Tools, Names: mounted.Names, WebhookURL: a.Value.WebhookURL,
 	}
 	if su.JSON {
 		su.Schema = cfg.ResponseSchema
 	}
-	for _, tool := range su.Tools {
-		su.Names = append(su.Names, tool.Name)
-	}
-	su.Names = llm.SafeNames(su.Names)
 	o := opening{Warnings: mounted.Warnings, ShowCitations: cfg.ShowCitations}
 	if o.ShowCitations {
 		o.Citations = passages

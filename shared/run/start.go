@@ -12,12 +12,14 @@ import (
 	"bancada/shared/agent"
 	"bancada/shared/conversation"
 	"bancada/shared/fault"
+	"bancada/shared/httpapi"
 	"bancada/shared/ids"
 	"bancada/shared/journal"
 	"bancada/shared/llm"
 	"bancada/shared/scope"
 	"bancada/shared/store"
 	"bancada/shared/telemetry"
+	"bancada/shared/toolbox"
 	"bancada/shared/usage"
 )
 
@@ -38,8 +40,7 @@ type Request struct {
 	// Transcript is set by a caller that keeps the history itself. The run then has no conversation.
 	Transcript *Transcript
 	// Adjust, if set, changes the agent's settings for this run, or refuses to.
-	Adjust    func(*agent.Settings) error
-	PublicURL string
+	Adjust func(*agent.Settings) error
 }
 
 // Transcript is what came before a query.
@@ -114,12 +115,8 @@ func (e *Engine) place(ctx context.Context, c account.Caller, agentID string, te
 	if err != nil {
 		return a, scope.Scope{}, err
 	}
-	s := c.Scope
-	if a.Tenant != scope.AccountWide {
-		s = s.Narrow(a.Tenant)
-	}
-	t, err := s.Place(tenant)
-	return a, s.Narrow(t), err
+	t, err := toolbox.TenantOf(c.Scope, a.Tenant, tenant)
+	return a, c.Scope.Narrow(t), err
 }
 
 // create writes the run, with its lease and its conversation's lock. It fails with
@@ -154,7 +151,7 @@ func (e *Engine) create(ctx context.Context, c account.Caller, req Request, id s
 	head := Head{
 		ID: id, Account: s.AccountID(), Tenant: tenant, UserID: req.UserID, Agents: []participant{{a.ID, su.WebhookURL}},
 		Status: Running, Model: su.Model, Lease: lease{Epoch: d.epoch, Until: began.Add(leaseTime)},
-		PublicURL: req.PublicURL, Traceparent: telemetry.Traceparent(ctx), CreatedAt: began, Expires: began.Add(e.retention),
+		PublicURL: httpapi.PublicURL(ctx), Traceparent: telemetry.Traceparent(ctx), CreatedAt: began, Expires: began.Add(e.retention),
 	}
 	// Once the write is sent the run may exist, so the caller's leaving must not cut it short.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
@@ -171,7 +168,7 @@ func (e *Engine) configure(a agent.Agent, req Request) (agent.Configuration, err
 	if req.Stream && !cfg.StreamingEnabled {
 		return cfg, fault.StreamingDisabled.Field("stream", "the agent has streaming_enabled: false")
 	}
-	model, err := e.models.Catalog.Model(cmp.Or(req.Model, cfg.Model))
+	model, err := e.catalog.Model(cmp.Or(req.Model, cfg.Model))
 	if err != nil && req.Model == "" {
 		// The catalog's message would name the agent's model.
 		err = fault.From(err).Code.New("the agent's model is no longer available; give the agent another")
