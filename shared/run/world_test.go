@@ -1,0 +1,446 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"bancada/shared/account"
+	"bancada/shared/agent"
+	"bancada/shared/dispatch"
+	"bancada/shared/fault"
+	"bancada/shared/ids"
+	"bancada/shared/llm"
+	"bancada/shared/llm/gateway"
+	"bancada/shared/platform"
+	"bancada/shared/platform/embedded"
+	"bancada/shared/scope"
+	"bancada/shared/shape"
+	"bancada/shared/store"
+	"bancada/shared/tool"
+	"bancada/shared/usage"
+	"bancada/shared/webhook"
+	"bancada/shared/workflow"
+	"bancada/shared/workflow/queue"
+)
+
+// These tests run on a fake clock, so the model and the tools' endpoints are stand-ins in
+// memory. The store, the workflow, mounting and the dispatcher's deadline are the real ones.
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	os.Exit(m.Run())
+}
+
+// The tools of every test's agent. Nothing is sent to their address.
+var toolSettings = map[string]string{
+	"http_lookup": `"idempotent": true`,
+	"http_charge": `"idempotent": false`,
+	"http_export": `"idempotent": true, "timeout_ms": 180000`,
+	"http_payout": `"timeout_ms": 180000`,
+	"http_refund": `"requires_approval": true`,
+	"http_render": `"callback": true, "timeout_ms": 600000`,
+}
+
+const tokensPerStep = 15
+
+// world is an account with one agent, and everything outside the server: it outlives processes.
+type world struct {
+	t       testing.TB
+	ports   platform.Ports
+	caller  account.Caller
+	agentID string
+	// script has the tools that the model calls at each step, after which it answers "done".
+	script [][]string
+	// thinks is how long the model takes, and takes how long each tool does.
+	thinks func() time.Duration
+	takes  map[string]time.Duration
+
+	mu sync.Mutex
+	// received has the id of each request that an endpoint got, by the place of its call in the script.
+	received  map[string][]string
+	finished  map[string]bool
+	callbacks []string
+	messages  []webhook.Type
+	asked     []gateway.Step
+	writes    int
+}
+
+func openFolder(t testing.TB) platform.Ports {
+	t.Helper()
+	folder, err := embedded.Open(t.Context(), t.TempDir(), func(string) string { return "" })
+	must(t, err)
+	t.Cleanup(func() { must(t, folder.Close()) })
+	folder.DB.DB().NoSync = true // No test here loses the disk, only the process.
+	return folder.Ports
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func decode[T any](t testing.TB, text string) T {
+	t.Helper()
+	v, err := shape.Decode[T]([]byte(text))
+	must(t, err)
+	return v
+}
+
+func newWorld(t testing.TB, ports platform.Ports, script ...[]string) *world {
+	t.Helper()
+	ctx, id := t.Context(), scope.AccountID(ids.New("acc"))
+	s := scope.Account(id).By(scope.Actor{KeyID: "key_1"})
+	w := &world{
+		t: t, ports: ports, script: script, caller: account.Caller{Scope: s, Account: account.Account{ID: id}},
+		thinks: func() time.Duration { return time.Second }, takes: map[string]time.Duration{},
+		received: map[string][]string{}, finished: map[string]bool{},
+	}
+	d := agent.Definition{
+		Profile:       decode[agent.Profile](t, `{"name": "Shop", "webhook_url": "https://shop.example/hook"}`),
+		Configuration: decode[agent.Configuration](t, `{"model": "gpt-5.6-luna", "system_prompt": "Help."}`),
+	}
+	tools := tool.NewStore(ports)
+	for name, settings := range toolSettings {
+		_, err := tools.Create(ctx, s, decode[tool.Definition](t, fmt.Sprintf(`{"name": %q, "url": "https://shop.example/", %s,
+			"input_schema": {"type": "object", "properties": {"place": {"type": "string"}}}}`, name, settings)))
+		must(t, err)
+		d.Tools = append(d.Tools, name)
+	}
+	agents := agent.NewStore(ports.Store)
+	a, err := agents.Create(ctx, s, agents.New(ctx, scope.AccountWide, d))
+	must(t, err)
+	w.agentID = a.ID
+	return w
+}
+
+// process is one server. Once it has died, nothing that it attempts has any effect.
+type process struct {
+	*Engine
+	w     *world
+	queue *queue.Queue
+	// fuse counts down the moments at which it could die. It dies at zero.
+	fuse atomic.Int64
+	dead atomic.Bool
+	// lag, if set, is called before every request to the store.
+	lag func()
+}
+
+var errDead = errors.New("the process has died")
+
+// build returns a process whose worker is not moving.
+func (w *world) build() *process {
+	w.t.Helper()
+	p := &process{w: w}
+	ports := w.ports
+	ports.Store = mortalStore{w.ports.Store, p}
+	p.queue = queue.New(ports.Store)
+	ports.Workflow = p.queue
+	var err error
+	p.Engine, err = New(ports)
+	must(w.t, err)
+	p.models = modelStandIn{p.models, p}
+	p.tools = &endpointStandIn{tools: p.tools, p: p}
+	return p
+}
+
+func (p *process) resume() *process {
+	delivered := workflow.Handler{Step: func(context.Context, workflow.Job) (workflow.Plan, error) { return workflow.Plan{Done: true}, nil }}
+	worker := workflow.Worker{Workflow: p.queue, Handlers: workflow.Handlers{Kind: p.Handler(), webhook.Kind: delivered}}
+	if err := p.queue.Resume(p.w.t.Context(), worker.Invoke); err != nil {
+		p.w.t.Error(err)
+	}
+	p.w.t.Cleanup(p.stop)
+	return p
+}
+
+func (w *world) start() *process { return w.build().resume() }
+
+// stop shuts the worker down with no grace.
+func (p *process) stop() {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	p.queue.Stop(ctx)
+}
+
+// survives marks a moment at which the process can die.
+func (p *process) survives() bool {
+	if p.fuse.Add(-1) == 0 {
+		p.dead.Store(true)
+	}
+	return !p.dead.Load()
+}
+
+// query asks, and returns the run as the caller was answered.
+func (p *process) query(ctx context.Context, req Request, emit func(Event)) (*Run, error) {
+	req.AgentID, req.Query = p.w.agentID, "Go on."
+	s, err := p.Start(ctx, p.w.caller, req)
+	if err != nil {
+		return nil, err
+	}
+	return s.Run, s.Wait(ctx, emit)
+}
+
+// await returns a run once it is over.
+func (p *process) await(id string) View {
+	p.w.t.Helper()
+	r, err := p.Get(p.w.t.Context(), p.w.caller.Scope, id)
+	must(p.w.t, err)
+	ctx, cancel := context.WithTimeout(p.w.t.Context(), time.Hour)
+	defer cancel()
+	if must(p.w.t, p.Follow(ctx, r, nil)); !r.Over() {
+		p.w.t.Fatalf("the run is not over after an hour: %+v", r.View(true))
+	}
+	return r.View(true)
+}
+
+type mortalStore struct {
+	store.Store
+	p *process
+}
+
+func (s mortalStore) reachable() error {
+	if s.p.lag != nil {
+		s.p.lag()
+	}
+	if s.p.dead.Load() {
+		return errDead
+	}
+	return nil
+}
+
+func (s mortalStore) Get(ctx context.Context, key store.Key) (store.Item, error) {
+	if err := s.reachable(); err != nil {
+		return store.Item{}, err
+	}
+	return s.Store.Get(ctx, key)
+}
+
+func (s mortalStore) BatchGet(ctx context.Context, keys ...store.Key) (map[store.Key]store.Item, error) {
+	if err := s.reachable(); err != nil {
+		return nil, err
+	}
+	return s.Store.BatchGet(ctx, keys...)
+}
+
+func (s mortalStore) Query(ctx context.Context, q store.Query) (store.Page, error) {
+	if err := s.reachable(); err != nil {
+		return store.Page{}, err
+	}
+	return s.Store.Query(ctx, q)
+}
+
+func (s mortalStore) Write(ctx context.Context, ops ...store.Op) error {
+	if s.reachable() != nil || !s.p.survives() {
+		return errDead
+	}
+	err := s.Store.Write(ctx, ops...)
+	if err == nil {
+		s.p.w.observe(ops)
+	}
+	if !s.p.survives() {
+		return errDead
+	}
+	return err
+}
+
+// observe notes the calls that a write finished and the messages that it enqueued.
+func (w *world) observe(ops []store.Op) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.writes++
+	for _, op := range ops {
+		var record struct {
+			ID    string `json:"id"`
+			Stage stage  `json:"stage"`
+			Body  struct {
+				Type webhook.Type `json:"type"`
+			} `json:"body"`
+		}
+		if json.Unmarshal(op.Data, &record) != nil {
+			continue
+		}
+		if record.Stage == ended {
+			w.finished[record.ID] = true
+		} else if record.Body.Type != "" {
+			w.messages = append(w.messages, record.Body.Type)
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+type modelStandIn struct {
+	models
+	p *process
+}
+
+func (m modelStandIn) Ask(ctx context.Context, q gateway.Step) (gateway.Answer, error) {
+	w := m.p.w
+	if !m.p.survives() {
+		return gateway.Answer{}, errDead
+	}
+	w.mu.Lock()
+	w.asked = append(w.asked, q)
+	thinks := w.thinks()
+	w.mu.Unlock()
+	answer := gateway.Answer{Model: q.Model, Finish: llm.FinishStop, Message: llm.Assistant("done")}
+	if n := stepOf(w.t, q.History); n < len(w.script) {
+		answer.Finish, answer.Message.Text = llm.FinishCalls, ""
+		for i, name := range w.script[n] {
+			answer.Message.Calls = append(answer.Message.Calls, llm.ToolCall{ID: ids.New("call"), Name: name, Arguments: fmt.Sprintf(`{"place":"%s %d.%d"}`, name, n, i)})
+		}
+	}
+	if q.OnDelta != nil && answer.Message.Text != "" {
+		q.OnDelta(llm.Delta{Text: "do"})
+	}
+	if err := sleep(ctx, thinks); err != nil || !m.p.survives() {
+		return gateway.Answer{}, errors.Join(err, errDead)
+	}
+	if q.OnDelta != nil && answer.Message.Text != "" {
+		q.OnDelta(llm.Delta{Text: "ne"})
+	}
+	answer.Charges = []llm.Charge{{Model: q.Model, Usage: llm.Usage{InputTokens: tokensPerStep - 5, OutputTokens: 5}, Cost: new(llm.Cost(1000))}}
+	return answer, nil
+}
+
+// stepOf counts the steps of the last turn, and checks the history as a provider would.
+func stepOf(t testing.TB, history []llm.Message) (steps int) {
+	for i, m := range history {
+		if m.Role == llm.RoleUser {
+			steps = 0
+		} else if m.Role == llm.RoleAssistant {
+			steps++
+		}
+		for j, call := range m.Calls {
+			if k := i + 1 + j; k >= len(history) || history[k].CallID != call.ID || history[k].Text == "" {
+				t.Errorf("the model was sent call %s without its result", call.ID)
+			}
+		}
+	}
+	return steps
+}
+
+type endpointStandIn struct {
+	tools
+	p *process
+}
+
+func (e *endpointStandIn) Do(ctx context.Context, t dispatch.Tool, c dispatch.Call) (dispatch.Result, error) {
+	w := e.p.w
+	if !e.p.survives() || ctx.Err() != nil {
+		return dispatch.Result{}, errDead
+	}
+	w.mu.Lock()
+	if w.finished[c.ID] {
+		w.t.Errorf("%s was sent after it had finished", c.Arguments)
+	}
+	w.received[string(c.Arguments)] = append(w.received[string(c.Arguments)], c.ID)
+	if t.Callback {
+		w.callbacks = append(w.callbacks, strings.TrimPrefix(c.CallbackURL, CallbackPath))
+	}
+	w.mu.Unlock()
+
+	endpoint := dispatch.Builtin{Name: t.Name, Schema: t.Schema, Timeout: t.Timeout(), Run: func(ctx context.Context, _ dispatch.Call, _ json.RawMessage) (string, error) {
+		return "ok", sleep(ctx, w.takes[t.Name])
+	}}
+	result, err := dispatch.New(w.ports, endpoint).Do(ctx, endpoint.Mount(nil), c)
+	if t.Callback && result.Status == dispatch.Complete {
+		result.Status = dispatch.Accepted
+	}
+	if !e.p.survives() {
+		return dispatch.Result{}, errDead
+	}
+	return result, err
+}
+
+// requests returns the ids of all requests to one tool.
+func (w *world) requests(name string) (all []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for place, got := range w.received {
+		if strings.Contains(place, name) {
+			all = append(all, got...)
+		}
+	}
+	return all
+}
+
+// attend does once what people and endpoints owe a run: it approves, and posts callbacks.
+func (p *process) attend(v View) {
+	ctx, w := p.w.t.Context(), p.w
+	for _, c := range v.ToolCalls {
+		if c.Status == CallWaiting {
+			_, err := p.Decide(ctx, w.caller.Scope, v.ID, c.ID, Decision{Approved: true})
+			must(w.t, err)
+		}
+	}
+	w.mu.Lock()
+	tokens := w.callbacks
+	w.callbacks = nil
+	w.mu.Unlock()
+	for _, token := range tokens {
+		_, err := p.Callback(ctx, token, "text/plain", []byte("rendered"))
+		must(w.t, err)
+	}
+}
+
+// audit checks what must hold of a run that is over, however it got there.
+func (p *process) audit(v View) {
+	t, w := p.w.t, p.w
+	t.Helper()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for place, got := range w.received {
+		idempotent := strings.Contains(place, "lookup") || strings.Contains(place, "export")
+		if !idempotent && len(got) > 1 || len(slices.Compact(slices.Clone(got))) > 1 {
+			t.Errorf("%s was sent as %v", place, got)
+		}
+	}
+	for _, c := range v.ToolCalls {
+		if c.Result == nil || c.Status == CallComplete && len(w.received[string(c.Arguments)]) == 0 {
+			t.Errorf("call %s is %s after %d requests", c.Arguments, c.Status, len(w.received[string(c.Arguments)]))
+		}
+	}
+	rows, err := usage.Report(t.Context(), w.ports.Store, w.caller.Scope, usage.Question{From: v.CreatedAt.Add(-time.Hour), To: time.Now().Add(time.Hour), Zone: time.UTC})
+	must(t, err)
+	if want := int64(len(v.Steps) * tokensPerStep); len(rows) != 1 || rows[0].Runs != 1 || rows[0].InputTokens+rows[0].OutputTokens != want || v.Usage.TotalTokens != want {
+		t.Errorf("usage is %+v and the run's is %+v, want one run of %d tokens", rows, v.Usage, want)
+	}
+	c, err := p.conversations.Get(t.Context(), w.caller.Scope, *v.ConversationID)
+	if must(t, err); c.RunID != "" || c.Turns != 1 {
+		t.Errorf("the conversation has %d turns and the lock %q, want one turn and no lock", c.Turns, c.RunID)
+	}
+}
+
+func statuses(v View) (all []CallStatus) {
+	for _, c := range v.ToolCalls {
+		all = append(all, c.Status)
+	}
+	return all
+}
+
+func wantCode(t testing.TB, err error, code fault.Code) {
+	t.Helper()
+	if !errors.Is(err, code) {
+		t.Errorf("got the error %v, want %s", err, code.Name)
+	}
+}
