@@ -11,6 +11,7 @@ import (
 	"bancada/functions/agenttools"
 	"bancada/functions/integrations"
 	"bancada/functions/mcp"
+	"bancada/functions/runs"
 	"bancada/functions/secrets"
 	"bancada/functions/skills"
 	"bancada/functions/tools"
@@ -33,6 +34,7 @@ var Families = []Family{
 	{"agenttools", agenttools.Routes},
 	{"mcp", mcp.Routes},
 	{"integrations", integrations.Routes},
+	{"runs", runs.Routes},
 	{"secrets", secrets.Routes},
 	{"skills", skills.Routes},
 	{"tools", tools.Routes},

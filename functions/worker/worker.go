@@ -4,6 +4,7 @@ package worker
 
 import (
 	"bancada/shared/platform"
+	"bancada/shared/run"
 	"bancada/shared/vault"
 	"bancada/shared/webhook"
 	"bancada/shared/workflow"
@@ -11,7 +12,12 @@ import (
 
 // New returns the worker, with a handler for every kind of job. It does no I/O.
 func New(p platform.Ports) (workflow.Worker, error) {
+	runs, err := run.New(p)
+	if err != nil {
+		return workflow.Worker{}, err
+	}
 	return workflow.Worker{Workflow: p.Workflow, Handlers: workflow.Handlers{
+		run.Kind:     runs.Handler(),
 		webhook.Kind: webhook.Handler(p),
 		vault.Sweep:  vault.New(p).Handler(),
 	}}, nil

@@ -86,7 +86,11 @@ func (e *Engine) Callback(ctx context.Context, token, contentType string, body [
 		if err != nil {
 			return err
 		}
-		result, err := e.tools.Answer(ctx, su.Tools[c.Tool], r.dispatchCall(r.request(c.ID)), contentType, body)
+		call, err := e.address(ctx, &r.Head, su.Tools[c.Tool], r.request(c.ID))
+		if err != nil {
+			return err
+		}
+		result, err := e.tools.Answer(ctx, su.Tools[c.Tool], call, contentType, body)
 		if err != nil {
 			return err
 		}

@@ -12,7 +12,6 @@ import (
 	"bancada/shared/dispatch"
 	"bancada/shared/knowledge"
 	"bancada/shared/llm"
-	"bancada/shared/telemetry"
 	"bancada/shared/toolbox"
 	"bancada/shared/webhook"
 )
@@ -151,12 +150,17 @@ func (h *Head) dispatchCall(request llm.ToolCall) dispatch.Call {
 func (e *Engine) send(ctx context.Context, h *Head, t dispatch.Tool, request llm.ToolCall, c Call) (Call, error) {
 	// A process that stalled must not send once others may take its claim for lapsed.
 	work, stop := context.WithDeadline(ctx, c.Until)
+	defer stop()
 	watched := make(chan struct{})
 	go func() {
 		defer close(watched)
 		e.watch(work, h, c.ID, stop)
 	}()
-	result, err := e.dispatch(work, h, t, request)
+	var result dispatch.Result
+	call, err := e.address(work, h, t, request)
+	if err == nil {
+		result, err = e.tools.Do(work, t, call)
+	}
 	interrupted := work.Err() != nil && result.Code != ""
 	stop()
 	<-watched
@@ -184,15 +188,12 @@ func (e *Engine) send(ctx context.Context, h *Head, t dispatch.Tool, request llm
 	return c, err
 }
 
-func (e *Engine) dispatch(ctx context.Context, h *Head, t dispatch.Tool, request llm.ToolCall) (_ dispatch.Result, err error) {
-	call := h.dispatchCall(request)
-	call.Traceparent = telemetry.Traceparent(ctx)
-	if t.Callback {
-		if call.CallbackURL, err = e.callbackURL(ctx, h, call.ID); err != nil {
-			return dispatch.Result{}, err
-		}
+// address returns a call as the dispatcher takes it, with its callback URL if the tool has one.
+func (e *Engine) address(ctx context.Context, h *Head, t dispatch.Tool, request llm.ToolCall) (call dispatch.Call, err error) {
+	if call = h.dispatchCall(request); t.Callback {
+		call.CallbackURL, err = e.callbackURL(ctx, h, call.ID)
 	}
-	return e.tools.Do(ctx, t, call)
+	return call, err
 }
 
 func (c *Call) settle(result dispatch.Result) {

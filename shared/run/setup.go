@@ -188,13 +188,13 @@ func (e *Engine) checkAnswer(su *setup, text string) (string, error) {
 	if fenced, ok := strings.CutPrefix(bare, "```"); ok {
 		bare = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(fenced, "json"), "```"))
 	}
-	if !json.Valid([]byte(bare)) {
-		return text, errors.New("the model's answer is not JSON")
+	if !strings.HasPrefix(bare, "{") || !json.Valid([]byte(bare)) {
+		return text, errors.New("the model's answer is not a JSON object")
 	}
-	if len(su.Schema) > 0 {
-		if mismatch, ok := e.tools.Check(dispatch.Tool{Schema: su.Schema}, dispatch.Call{Arguments: json.RawMessage(bare)}); !ok {
-			return text, fmt.Errorf("the model's answer does not match response_schema: %s", mismatch.Text)
-		}
+	// A response schema follows the rules of an input_schema, and shares the cache of compiled ones.
+	if mismatch, ok := e.tools.Check(dispatch.Tool{Schema: su.Schema}, dispatch.Call{Arguments: json.RawMessage(bare)}); !ok {
+		_, reasons, _ := strings.Cut(mismatch.Text, "tool's schema: ")
+		return text, fmt.Errorf("the model's answer does not match response_schema: %s", cmp.Or(reasons, mismatch.Text))
 	}
 	return bare, nil
 }

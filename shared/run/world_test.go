@@ -113,7 +113,7 @@ func newWorld(t testing.TB, ports platform.Ports, script ...[]string) *world {
 	}
 	tools := tool.NewStore(ports)
 	for name, settings := range toolSettings {
-		_, err := tools.Create(ctx, s, decode[tool.Definition](t, fmt.Sprintf(`{"name": %q, "url": "https://shop.example/", %s,
+		_, err := tools.Create(ctx, s, nil, decode[tool.Submission](t, fmt.Sprintf(`{"name": %q, "url": "https://shop.example/", %s,
 			"input_schema": {"type": "object", "properties": {"place": {"type": "string"}}}}`, name, settings)))
 		must(t, err)
 		d.Tools = append(d.Tools, name)
