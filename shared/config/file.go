@@ -1,12 +1,16 @@
 package config
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"bancada/shared/yamljson"
 )
 
 // File is the operator's file. Its addresses are trusted: they do not pass the egress guard.
@@ -34,9 +38,11 @@ type Search struct {
 // ParseFile reads YAML or JSON. A misspelt field is an error, with its line.
 func ParseFile(data []byte) (File, error) {
 	var f File
-	dec := yaml.NewDecoder(bytes.NewReader(data))
-	dec.KnownFields(true)
-	if err := dec.Decode(&f); err != nil && !errors.Is(err, io.EOF) {
+	root, err := yamljson.Parse(data)
+	if err == nil {
+		err = cmp.Or(checkFields(root, reflect.TypeFor[File]()), root.Decode(&f))
+	}
+	if err != nil {
 		return f, fmt.Errorf("the operator's file: %w", err)
 	}
 	seen := map[string]bool{}
@@ -47,4 +53,29 @@ func ParseFile(data []byte) (File, error) {
 		seen[s.Name] = true
 	}
 	return f, nil
+}
+
+// checkFields refuses a key that t lacks, which decoding a parsed tree would skip.
+func checkFields(n *yaml.Node, t reflect.Type) (err error) {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return checkFields(n, t.Elem())
+	case reflect.Slice:
+		for _, item := range n.Content {
+			err = cmp.Or(err, checkFields(item, t.Elem()))
+		}
+	case reflect.Struct:
+		known := map[string]reflect.Type{}
+		for f := range t.Fields() {
+			name, _, _ := strings.Cut(f.Tag.Get("yaml"), ",")
+			known[name] = f.Type
+		}
+		for key, value := range yamljson.Entries(n) {
+			if known[key.Value] == nil {
+				return yamljson.At(key, "%q is not a field here; they are %s", key.Value, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+			}
+			err = cmp.Or(err, checkFields(value, known[key.Value]))
+		}
+	}
+	return err
 }
