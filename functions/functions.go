@@ -9,6 +9,8 @@ import (
 	"bancada/functions/activity"
 	"bancada/functions/agents"
 	"bancada/functions/agenttools"
+	"bancada/functions/catalog"
+	"bancada/functions/images"
 	"bancada/functions/integrations"
 	"bancada/functions/mcp"
 	"bancada/functions/runs"
@@ -32,6 +34,8 @@ var Families = []Family{
 	{"activity", activity.Routes},
 	{"agents", agents.Routes},
 	{"agenttools", agenttools.Routes},
+	{"catalog", catalog.Routes},
+	{"images", images.Routes},
 	{"mcp", mcp.Routes},
 	{"integrations", integrations.Routes},
 	{"runs", runs.Routes},

@@ -95,7 +95,7 @@ func (c *Catalog) apply(change config.Provider) error {
 		return fmt.Errorf("defaults: %w", err)
 	}
 	for _, entry := range change.Models {
-		upstream := strings.TrimPrefix(entry.ID, p.Name+"/")
+		upstream := p.upstream(entry.ID)
 		if !wellFormed(upstream) {
 			return fmt.Errorf("model %q: the id must be text without spaces", entry.ID)
 		}
@@ -106,6 +106,11 @@ func (c *Catalog) apply(change config.Provider) error {
 		}
 		if err := p.Models[i].apply(entry); err != nil {
 			return fmt.Errorf("model %q: %w", entry.ID, err)
+		}
+	}
+	for _, entry := range change.ImageModels {
+		if err := p.applyImageModel(entry); err != nil {
+			return fmt.Errorf("image model %q: %w", entry.ID, err)
 		}
 	}
 	return p.validate()
@@ -170,11 +175,18 @@ func (m *Model) apply(change config.Model) error {
 	return m.validate()
 }
 
-func (m *Model) validate() error {
-	for _, price := range []*float64{m.InputCost, m.CachedInputCost, m.CacheWriteCost, m.OutputCost} {
+func checkPrices(prices ...*float64) error {
+	for _, price := range prices {
 		if price != nil && (*price < 0 || math.IsNaN(*price) || math.IsInf(*price, 0)) {
 			return fmt.Errorf("%v is not a price", *price)
 		}
+	}
+	return nil
+}
+
+func (m *Model) validate() error {
+	if err := checkPrices(m.InputCost, m.CachedInputCost, m.CacheWriteCost, m.OutputCost); err != nil {
+		return err
 	}
 	for _, tokens := range []*int{m.ContextWindow, m.MaxOutputTokens} {
 		if tokens != nil && *tokens <= 0 {

@@ -37,6 +37,7 @@ type Provider struct {
 	OAuth        *config.OAuth
 	Stall        time.Duration
 	Models       []Model
+	ImageModels  []config.ImageModel
 
 	unlisted Model
 }

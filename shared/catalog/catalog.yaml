@@ -7,6 +7,7 @@ providers:
     base_url: https://api.openai.com/v1
     api_key_name: OPENAI_API_KEY
     defaults: { supports_thinking: true, supports_vision: true, sampling: [] }
+    image_models: [{ id: gpt-image-2, input_cost_per_1m: 5, image_input_cost_per_1m: 8, output_cost_per_1m: 30 }]
     models:
       - &gpt
         id: gpt-5.6-luna
@@ -36,6 +37,7 @@ providers:
     subscription: true
     enabled: false
     defaults: { supports_thinking: true, sampling: [] }
+    image_models: [{ id: codex/gpt-image-2, input_cost_per_1m: 0, image_input_cost_per_1m: 0, output_cost_per_1m: 0 }]
     models:
       - &codex { id: codex/gpt-5.6-luna, label: GPT-5.6 Luna, context_window: 872000, max_output_tokens: 128000, thinking_efforts: [low, medium, high, xhigh, max] }
       - { <<: *codex, id: codex/gpt-5.6-terra, label: GPT-5.6 Terra }

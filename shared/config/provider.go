@@ -20,6 +20,16 @@ type Provider struct {
 	// Defaults describes unlisted models, and is what each new listed one starts from.
 	Defaults Model   `yaml:"defaults,omitempty"`
 	Models   []Model `yaml:"models,omitempty"`
+	// ImageModels are served by OpenAI's Images API under the same base URL.
+	ImageModels []ImageModel `yaml:"image_models,omitempty"`
+}
+
+// ImageModel changes the given prices of a known image model, or adds a new one.
+type ImageModel struct {
+	ID             string   `yaml:"id"                                json:"id"`
+	InputCost      *float64 `yaml:"input_cost_per_1m,omitempty"       json:"input_cost_per_1m"`
+	ImageInputCost *float64 `yaml:"image_input_cost_per_1m,omitempty" json:"image_input_cost_per_1m"`
+	OutputCost     *float64 `yaml:"output_cost_per_1m,omitempty"      json:"output_cost_per_1m"`
 }
 
 // OAuth, once it has a client id, makes a provider's key a refresh token, which is exchanged for access tokens.

@@ -85,9 +85,13 @@ var (
 
 // Images.
 var (
-	ImageKeyRequired      = Code{"IMAGE_KEY_REQUIRED", Invalid}
-	ImageProviderRejected = Code{"IMAGE_PROVIDER_REJECTED", Upstream}
-	AssetNotFound         = Code{"ASSET_NOT_FOUND", Missing}
+	ImageKeyRequired         = Code{"IMAGE_KEY_REQUIRED", Invalid}
+	ImageProviderRejected    = Code{"IMAGE_PROVIDER_REJECTED", Upstream}
+	ImageProviderUnavailable = Code{"IMAGE_PROVIDER_UNAVAILABLE", Upstream}
+	ImageRequestRefused      = Code{"IMAGE_REQUEST_REFUSED", Invalid}
+	ImageNotSaved            = Code{"IMAGE_NOT_SAVED", Upstream}
+	GenerationNotFound       = Code{"GENERATION_NOT_FOUND", Missing}
+	AssetNotFound            = Code{"ASSET_NOT_FOUND", Missing}
 )
 
 // Knowledge.

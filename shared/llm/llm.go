@@ -195,8 +195,6 @@ const (
 type Charge struct {
 	Model string `json:"model"`
 	Usage Usage  `json:"usage"`
-	// Images counts generated images.
-	Images int64 `json:"images,omitempty"`
 	// Cost is nil when the model's price is unknown.
 	Cost      *Cost     `json:"cost_nano_usd"`
 	KeySource KeySource `json:"key_source"`

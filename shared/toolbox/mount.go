@@ -115,6 +115,7 @@ func (b *Toolbox) mountBuiltins(a agent.Agent, skills []skill.Entry) (part, erro
 		config any
 	}{
 		{builtin.LoadSkill, len(skills) > 0, a.Value.SkillIDs},
+		{builtin.GenerateImage, slices.Contains(a.Value.Tools, builtin.GenerateImage), nil},
 	} {
 		if !c.wanted {
 			continue

@@ -11,6 +11,7 @@ import (
 	"bancada/shared/agenttool"
 	"bancada/shared/dispatch"
 	"bancada/shared/event"
+	"bancada/shared/image"
 	"bancada/shared/platform"
 	"bancada/shared/scope"
 	"bancada/shared/skill"
@@ -28,10 +29,15 @@ type Toolbox struct {
 
 // New does no I/O. Its error is a fault in the operator's file.
 func New(p platform.Ports) (*Toolbox, error) {
+	studio, err := image.New(p)
+	if err != nil {
+		return nil, err
+	}
 	b := &Toolbox{agents: agent.NewStore(p.Store), own: agenttool.NewStore(p), skills: skill.NewStore(p.Store, p.Config.Skills)}
 	b.builtins = []dispatch.Builtin{
 		loadSkill(b.skills),
 		event.New(p).Tool(),
+		studio.Tool(),
 	}
 	b.Dispatcher = dispatch.New(p, b.builtins...)
 	return b, nil

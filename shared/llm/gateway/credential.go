@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -104,9 +105,8 @@ func (g *Gateway) Credentials(ctx context.Context, s scope.Scope, providers ...*
 
 func needsKey(p *catalog.Provider) bool { return p.Enabled && p.KeyName != "" }
 
-// Use calls send with the provider's address and a live key, and learns the key's health
-// from the outcome. send is called again only after a refused token has been renewed.
-func (g *Gateway) Use(ctx context.Context, c *Credential, send func(llm.Target) error) error {
+// use calls send once, or twice if a refused token has been renewed in between.
+func (g *Gateway) use(ctx context.Context, c *Credential, send func(llm.Target) error) error {
 	p := c.Provider
 	if !p.Enabled {
 		return &llm.Error{
@@ -134,8 +134,25 @@ func (g *Gateway) Use(ctx context.Context, c *Credential, send func(llm.Target) 
 	} else {
 		err = with(c.key)
 	}
+	if e, failed := errors.AsType[*llm.Error](err); failed && p.Subscription {
+		screen(e)
+	}
 	g.observe(ctx, c, err)
 	return err
+}
+
+// screen recognises a subscription that turns Bancada away as a client it does not know.
+// That is no fault of the request, so the run falls back.
+func screen(e *llm.Error) {
+	const message = "the model's provider does not serve this subscription to Bancada"
+	switch {
+	case e.Class != llm.ClassInvalidRequest:
+	case e.Status == http.StatusForbidden:
+		e.Class, e.Message = llm.ClassCredential, message
+	case e.Status == http.StatusNotFound || strings.Contains(strings.ToLower(e.Detail), "model not found") ||
+		strings.Contains(e.Detail, "model is not supported"):
+		e.Class, e.Message, e.Final = llm.ClassUnavailable, message, true
+	}
 }
 
 // observe writes only when the key's health has changed.

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"bancada/shared/catalog"
@@ -57,10 +55,18 @@ func (g *Gateway) Admit(ctx context.Context, s scope.Scope, model string) error 
 		return err
 	}
 	c, err := g.Credential(ctx, s, m.Provider)
-	if err == nil && c.Configured && c.Source != llm.KeyVault {
+	if err != nil {
+		return err
+	}
+	return c.AdmitUnpriced()
+}
+
+// AdmitUnpriced fails with TierLimit unless the account pays the provider itself.
+func (c *Credential) AdmitUnpriced() error {
+	if c.Configured && c.Source != llm.KeyVault {
 		return fault.TierLimit.New(unpriced)
 	}
-	return err
+	return nil
 }
 
 const unpriced = "this model has no known price, so the account's monthly budget cannot count it; " +
@@ -126,14 +132,22 @@ func (a *asking) model(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if a.step.PricedOnly && !m.Priced() && c.Configured && c.Source != llm.KeyVault {
+	if a.step.PricedOnly && !m.Priced() && c.AdmitUnpriced() != nil {
 		return &llm.Error{Class: llm.ClassQuota, Message: unpriced}
 	}
 	prompt := fit(a.step.Prompt, m)
+	return a.Send(ctx, c,
+		func(t llm.Target) error { return a.attempt(ctx, m, c.Source, t, prompt) },
+		func(e *llm.Error) bool { return !a.spoke && (e.Class.Passing() || e.Class == llm.ClassInvalidOutput) })
+}
+
+// Send calls send with the provider's address and a live key, and learns the key's health
+// from the outcome. It calls it again, after a short wait, for a failure that again accepts.
+func (g *Gateway) Send(ctx context.Context, c *Credential, send func(llm.Target) error, again func(*llm.Error) bool) error {
 	for n := 1; ; n++ {
-		err := a.Use(ctx, c, func(t llm.Target) error { return a.attempt(ctx, m, c.Source, t, prompt) })
+		err := g.use(ctx, c, send)
 		e, failed := errors.AsType[*llm.Error](err)
-		if !failed || n == attempts || a.spoke || e.Final || !e.Class.Passing() && e.Class != llm.ClassInvalidOutput {
+		if !failed || n == attempts || e.Final || !again(e) {
 			return err
 		}
 		backoff := firstWait << (n - 1)
@@ -161,9 +175,6 @@ func (a *asking) attempt(ctx context.Context, m catalog.Model, source llm.KeySou
 	u := reply.Usage
 	seen := telemetry.Answer{InputTokens: u.InputTokens, CachedTokens: u.CachedTokens, OutputTokens: u.OutputTokens, FinishReason: string(reply.Finish)}
 	if e, failed := errors.AsType[*llm.Error](err); failed {
-		if m.Provider.Subscription {
-			screen(e)
-		}
 		seen.ErrorClass = string(e.Class)
 	}
 	end(seen)
@@ -183,20 +194,6 @@ func (a *asking) deliver(d llm.Delta) {
 	if a.step.OnDelta != nil {
 		a.spoke, a.thought = a.spoke || d.Text != "", !d.Reset
 		a.step.OnDelta(d)
-	}
-}
-
-// screen recognises a subscription that turns Bancada away as a client it does not know.
-// That is no fault of the request, so the run falls back.
-func screen(e *llm.Error) {
-	const message = "the model's provider does not serve this subscription to Bancada"
-	switch {
-	case e.Class != llm.ClassInvalidRequest:
-	case e.Status == http.StatusForbidden:
-		e.Class, e.Message = llm.ClassCredential, message
-	case e.Status == http.StatusNotFound || strings.Contains(strings.ToLower(e.Detail), "model not found") ||
-		strings.Contains(e.Detail, "model is not supported"):
-		e.Class, e.Message, e.Final = llm.ClassUnavailable, message, true
 	}
 }
 

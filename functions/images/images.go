@@ -1,0 +1,111 @@
+// Package images serves image generation, its history, and the assets behind both.
+package images
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"bancada/shared/account"
+	"bancada/shared/httpapi"
+	"bancada/shared/image"
+	"bancada/shared/platform"
+	"bancada/shared/resource"
+)
+
+// Routes registers the family.
+func Routes(r *httpapi.Router, p platform.Ports) error {
+	studio, err := image.New(p)
+	if err != nil {
+		return err
+	}
+	a := api{studio}
+	op := func(id, method, path, summary string) httpapi.Op {
+		return httpapi.Op{ID: id, Method: method, Path: path, Summary: summary, Tag: "Images", Need: account.AgentsQuery}
+	}
+	generate := op("generateImage", http.MethodPost, "/v1/images/generations", "Generate an image").Creates()
+	generate.Long = true
+	httpapi.Handle(r, generate, a.generate)
+	httpapi.Handle(r, op("listImageGenerations", http.MethodGet, "/v1/images/generations", "List generated images, newest first"), a.history)
+	httpapi.Handle(r, op("getImageGeneration", http.MethodGet, "/v1/images/generations/{generation_id}", "Read a generation, with a fresh link"), a.generation)
+
+	upload := op("uploadAsset", http.MethodPost, "/v1/assets", "Upload a reference image").Creates()
+	upload.MaxBody, upload.Accepts = httpapi.MaxUpload, []string{multipartForm, "image/png", "image/jpeg", "image/webp", "application/octet-stream"}
+	httpapi.Handle(r, upload, a.upload)
+	httpapi.Handle(r, op("listAssets", http.MethodGet, "/v1/assets", "List uploaded and generated images, newest first"), a.assets)
+	httpapi.Handle(r, op("getAsset", http.MethodGet, "/v1/assets/{asset_id}", "Read an asset, with a fresh link"), a.asset)
+	httpapi.Handle(r, op("deleteAsset", http.MethodDelete, "/v1/assets/{asset_id}", "Delete an image and its entry in the history"), a.delete)
+	return nil
+}
+
+type api struct{ studio *image.Studio }
+
+// ImageGeneration is one generated image.
+type ImageGeneration struct {
+	ID string `json:"id"`
+	image.Result
+	Prompt     string   `json:"prompt"`
+	References []string `json:"reference_asset_ids" nullable:"false"`
+	Tenant     *string  `json:"tenant_external_id"`
+	AgentID    string   `json:"agent_id,omitempty"`
+	RunID      string   `json:"run_id,omitempty"`
+	// The outer pointer is nil for a key that may not see it, the inner when it is unknown.
+	Cost      **float64 `json:"total_cost_usd,omitempty" nullable:"true" doc:"Only for a key with usage:read. null when the price is unknown."`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+func (a api) showGeneration(ctx context.Context, c account.Caller, asset image.Asset) (ImageGeneration, error) {
+	result, err := a.studio.Result(ctx, c.Scope, httpapi.PublicURL(ctx), asset)
+	g := asset.Value.Generation
+	shown := ImageGeneration{
+		ID: image.GenerationID(asset.ID), Result: result, Prompt: g.Prompt, References: append([]string{}, g.References...),
+		Tenant: asset.Tenant.Ptr(), AgentID: g.AgentID, RunID: g.RunID, CreatedAt: asset.CreatedAt,
+	}
+	if c.Can(account.UsageRead) {
+		if shown.Cost = new(*float64); g.Charge.Cost != nil {
+			*shown.Cost = new(g.Charge.Cost.USD())
+		}
+	}
+	return shown, err
+}
+
+func (a api) generate(ctx context.Context, c account.Caller, in struct{ Body image.GenerationRequest }) (ImageGeneration, error) {
+	asset, err := a.studio.Generate(ctx, image.Maker{Scope: c.Scope, Account: c.Account}, in.Body)
+	if err != nil {
+		return ImageGeneration{}, err
+	}
+	return a.showGeneration(ctx, c, asset)
+}
+
+type generationInput struct {
+	ID string `path:"generation_id"`
+}
+
+func (a api) generation(ctx context.Context, c account.Caller, in generationInput) (ImageGeneration, error) {
+	asset, err := a.studio.Generation(ctx, c.Scope, in.ID)
+	if err != nil {
+		return ImageGeneration{}, err
+	}
+	return a.showGeneration(ctx, c, asset)
+}
+
+func (a api) history(ctx context.Context, c account.Caller, in resource.Filter) (resource.List[ImageGeneration], error) {
+	page, err := a.studio.Assets(ctx, c.Scope, in, true)
+	if err != nil {
+		return resource.List[ImageGeneration]{}, err
+	}
+	return showPage(ctx, c, page, a.showGeneration)
+}
+
+// showPage is resource.Map for a view that signs links, which can fail.
+func showPage[V any](ctx context.Context, c account.Caller, page resource.List[image.Asset],
+	show func(context.Context, account.Caller, image.Asset) (V, error),
+) (shown resource.List[V], err error) {
+	shown = resource.Map(page, func(asset image.Asset) (v V) {
+		if err == nil {
+			v, err = show(ctx, c, asset)
+		}
+		return v
+	})
+	return shown, err
+}
