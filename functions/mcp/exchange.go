@@ -2,19 +2,17 @@ package mcp
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 
 	"bancada/shared/fault"
-	"bancada/shared/shape"
 )
 
 // exchange passes a request through the SDK, and returns its answer as a route's own. So it
 // is logged, and an Idempotency-Key can replay it, as on any other route.
-func exchange(sdk http.Handler, r *http.Request, body []byte) (reply, error) {
-	if depth := shape.Depth(body); depth > shape.MaxDepth {
-		return reply{}, fault.ValidationFailed.New("the body nests %d levels deep, over the limit of %d", depth, shape.MaxDepth)
-	}
+func exchange(sdk http.Handler, o *offer, r *http.Request, body []byte) (reply, error) {
+	r = r.WithContext(context.WithValue(o.ctx, offerKey{}, o))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	// The answer is always JSON, so a plain HTTP client need not offer to take a stream.
 	r.Header.Set("Accept", "application/json, text/event-stream")

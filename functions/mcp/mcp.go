@@ -20,6 +20,7 @@ import (
 	"bancada/shared/httpapi"
 	"bancada/shared/platform"
 	"bancada/shared/scope"
+	"bancada/shared/shape"
 	"bancada/shared/toolbox"
 )
 
@@ -51,17 +52,21 @@ type Message struct {
 	Params  json.RawMessage `json:"params,omitempty"`
 }
 
-// Input is a request. An MCP client is given only a URL and a key, so the URL says who calls.
-type Input struct {
-	Tenant  *string `query:"tenant_external_id" doc:"The tenant to call as, when neither the key nor the agent has one."`
-	UserID  string  `query:"user_id" maxLength:"255" doc:"The user to call as."`
+// As says who calls. It is in the URL because that and a key are all that an MCP client is given.
+type As struct {
+	Tenant *string `query:"tenant_external_id" doc:"The tenant to call as, when neither the key nor the agent has one."`
+	UserID string  `query:"user_id" maxLength:"255" doc:"The user to call as."`
+}
+
+type input struct {
+	As
 	Body    httpapi.Content[Message]
 	Request *http.Request
 }
 
 type reply = httpapi.Reply[json.RawMessage]
 
-func (h routes) account(ctx context.Context, c account.Caller, in Input) (reply, error) {
+func (h routes) account(ctx context.Context, c account.Caller, in input) (reply, error) {
 	return h.serve(ctx, c, in, agent.Agent{}, func(s scope.Scope, name string) (tools []dispatch.Tool, err error) {
 		if name == "" {
 			return h.box.Dispatcher.MountAll(ctx, s)
@@ -73,13 +78,15 @@ func (h routes) account(ctx context.Context, c account.Caller, in Input) (reply,
 
 func (h routes) agent(ctx context.Context, c account.Caller, in struct {
 	AgentID string `path:"agent_id"`
-	Input
+	As
+	Body    httpapi.Content[Message]
+	Request *http.Request
 }) (reply, error) {
 	a, err := h.agents.Runnable(ctx, c.Scope, in.AgentID)
 	if err != nil {
 		return reply{}, err
 	}
-	return h.serve(ctx, c, in.Input, a, func(s scope.Scope, _ string) ([]dispatch.Tool, error) {
+	return h.serve(ctx, c, input{in.As, in.Body, in.Request}, a, func(s scope.Scope, _ string) ([]dispatch.Tool, error) {
 		m, err := h.box.Mount(ctx, s, a)
 		for i, name := range m.Names {
 			if t := &m.Tools[i]; t.Name != name {
@@ -94,12 +101,15 @@ func (h routes) agent(ctx context.Context, c account.Caller, in struct {
 }
 
 // serve answers one request. a is the zero Agent for the account's own tools.
-func (h routes) serve(ctx context.Context, c account.Caller, in Input, a agent.Agent, mount func(scope.Scope, string) ([]dispatch.Tool, error)) (reply, error) {
+func (h routes) serve(ctx context.Context, c account.Caller, in input, a agent.Agent, mount func(scope.Scope, string) ([]dispatch.Tool, error)) (reply, error) {
 	if err := h.checkOrigin(ctx, in.Request.Header.Get("Origin")); err != nil {
 		return reply{}, err
 	}
 	if strings.ContainsFunc(in.UserID, unicode.IsControl) {
 		return reply{}, fault.ValidationFailed.Field("user_id", "must not hold control characters")
+	}
+	if depth := shape.Depth(in.Body.Data); depth > shape.MaxDepth {
+		return reply{}, fault.ValidationFailed.New("the body nests %d levels deep, over the limit of %d", depth, shape.MaxDepth)
 	}
 	tenant, err := toolbox.TenantOf(c.Scope, a.Tenant, in.Tenant)
 	if err != nil {
@@ -113,7 +123,10 @@ func (h routes) serve(ctx context.Context, c account.Caller, in Input, a agent.A
 			PublicURL: httpapi.PublicURL(ctx),
 		},
 	}
-	return exchange(h.handler, in.Request.WithContext(context.WithValue(ctx, offerKey{}, o)), in.Body.Data)
+	if plain, ok := asPlainCall(in.Request.Header, in.Body.Data); ok {
+		return plain.answer(o)
+	}
+	return exchange(h.handler, o, in.Request, in.Body.Data)
 }
 
 // checkOrigin is MCP's rule against DNS rebinding: a page may call only from a known origin.
