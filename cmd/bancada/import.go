@@ -59,9 +59,9 @@ them, and changes nothing if the document has not changed.`,
 			if err != nil {
 				return err
 			}
-			done := notes(cmd).Busy("Importing " + args[0])
+			bar := notes(cmd).Busy("Importing " + args[0])
 			result, err := importer.Run(cmd.Context(), api, document, opts)
-			done()
+			bar.Done()
 			if err != nil {
 				return fmt.Errorf("import %s: %w", args[0], err)
 			}

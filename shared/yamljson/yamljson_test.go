@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -72,5 +73,31 @@ func TestJSONKeepsLines(t *testing.T) {
 	}
 	if lines := strings.Split(string(yamljson.JSON(root)), "\n"); len(lines) != 5 || !strings.Contains(lines[4], "two") {
 		t.Errorf("got %q, want two on line 5", lines)
+	}
+}
+
+func TestYAMLReadsBackAsItWasWritten(t *testing.T) {
+	pieces := []string{"a", " ", "\n", "\r", "\t", "#", ":", "- ", "{{x}}", "'", `"`, "1", "1e999", "null", "<<", "😀", "\u0085", "\u2028", "\x00", "---", "\u00a0"}
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		text := ""
+		for range r.IntN(6) {
+			text += pieces[r.IntN(len(pieces))]
+		}
+		want, err := json.Marshal([]any{map[string]any{text: []any{text, json.Number("12345678901234567890.10"), nil, true, struct{}{}}}, text})
+		if err != nil {
+			t.Fatal(err)
+		}
+		written, err := yamljson.YAML(want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		root, err := yamljson.Parse(written)
+		if err != nil {
+			t.Fatalf("%q: %v in\n%s", text, err, written)
+		}
+		if got, _ := json.Marshal(json.RawMessage(yamljson.JSON(root))); !bytes.Equal(got, want) {
+			t.Fatalf("got %s, want %s, from\n%s", got, want, written)
+		}
 	}
 }

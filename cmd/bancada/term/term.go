@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -87,12 +88,18 @@ func inert(s string) string {
 	}, s)
 }
 
-// Busy shows that work is going on until done is called. A terminal gets a spinner; a
-// log gets a line every ten seconds. Nothing else may be printed meanwhile.
-func (p *Printer) Busy(what string) (done func()) {
-	stop, start := make(chan struct{}), time.Now()
-	var spinner sync.WaitGroup
-	spinner.Go(func() {
+// Progress shows that work is going on: a spinner on a terminal, and in a log a line every ten seconds.
+type Progress struct {
+	what    atomic.Value
+	stop    chan struct{}
+	spinner sync.WaitGroup
+}
+
+// Busy shows progress until its Done is called.
+func (p *Printer) Busy(what string) *Progress {
+	bar, start := &Progress{stop: make(chan struct{})}, time.Now()
+	bar.Say(what)
+	bar.spinner.Go(func() {
 		frames, every := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), 10*time.Second
 		if p.live {
 			every = 100 * time.Millisecond
@@ -100,21 +107,27 @@ func (p *Printer) Busy(what string) (done func()) {
 		}
 		for i := 0; ; i++ {
 			select {
-			case <-stop:
+			case <-bar.stop:
 				return
 			case <-time.After(every):
 			}
 			if took := time.Since(start).Truncate(time.Second).String(); p.live {
-				p.Printf("\r%c %s %s\x1b[K", frames[i%len(frames)], Line(what, 64), Dim.Of(took))
+				p.Printf("\r%c %s %s\x1b[K", frames[i%len(frames)], bar.what.Load(), Dim.Of(took))
 			} else {
-				p.Printf("%s (%s)\n", what, took)
+				p.Printf("%s (%s)\n", bar.what.Load(), took)
 			}
 		}
 	})
-	return sync.OnceFunc(func() {
-		close(stop)
-		spinner.Wait()
-	})
+	return bar
+}
+
+// Say changes what the work is said to be.
+func (b *Progress) Say(what string) { b.what.Store(Line(what, 64)) }
+
+// Done takes the progress off the screen.
+func (b *Progress) Done() {
+	close(b.stop)
+	b.spinner.Wait()
 }
 
 // Line returns text as one line of at most width characters.

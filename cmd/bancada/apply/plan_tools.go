@@ -1,0 +1,135 @@
+package apply
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+
+	"bancada/shared/fault"
+	"bancada/shared/manifest"
+	"bancada/shared/tool"
+)
+
+func index[K comparable, T any](items []T, key func(T) K) map[K]T {
+	byKey := make(map[K]T, len(items))
+	for _, item := range items {
+		byKey[key(item)] = item
+	}
+	return byKey
+}
+
+func (p *planner) planSkills(ctx context.Context) {
+	left := index(p.have.Skills, func(s manifest.Skill) string { return s.Name })
+	for _, e := range p.file.skills {
+		have, found := left[e.want.Name]
+		delete(left, e.want.Name)
+		r := &ref{collection: "skills", id: have.ID}
+		p.reconcile(e.place, r, fieldsIf(found, have), fieldsOf(e.want))
+		if !found {
+			p.lists["skills"] = append(p.listed(ctx, "skills"), &named{Name: e.want.Name, Tenant: manifest.Tenant(e.want.Tenant), ref: r})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(left)) {
+		p.prune("skills", deletion, place{kind: "skill", name: name}, &ref{collection: "skills", id: left[name].ID})
+	}
+}
+
+func fieldsIf(found bool, v any, without ...string) fields {
+	if !found {
+		return nil
+	}
+	return fieldsOf(v, without...)
+}
+
+func (p *planner) planTools(ctx context.Context) {
+	p.reconcileTools(ctx, "tools", nil, p.have.Tools, p.file.tools)
+}
+
+// reconcileTools plans the account's own tools, or with a parent, an integration's.
+func (p *planner) reconcileTools(ctx context.Context, section string, parent *ref, have []manifest.Tool, want []entry[manifest.Tool]) {
+	left := index(have, func(t manifest.Tool) string { return t.Name })
+	for _, e := range want {
+		old, found := left[e.want.Name]
+		delete(left, e.want.Name)
+		from, to := fieldsIf(found, old), fieldsOf(e.want)
+		if p.keepApproval(e.place, from, to); !found {
+			p.checkNameIsFree(e.place)
+		}
+		p.checkSecrets(ctx, e.place, e.want.Request)
+		p.reconcile(e.place, parent.child("tools", old.ID), from, to)
+	}
+	for _, name := range slices.Sorted(maps.Keys(left)) {
+		p.prune(section, deletion, place{kind: "tool", name: name}, parent.child("tools", left[name].ID))
+	}
+}
+
+func (p *planner) checkNameIsFree(at place) {
+	named := func(t manifest.Tool) bool { return t.Name == at.name }
+	if slices.ContainsFunc(p.have.Tools, named) {
+		p.addf(at, "name", "belongs to a tool outside any integration; a tool cannot move, so remove that one first")
+	}
+	for _, i := range p.have.Integrations {
+		if slices.ContainsFunc(i.Tools, named) {
+			p.addf(at, "name", "belongs to a tool of the integration %q; a tool cannot move, so remove that one first", i.Name)
+		}
+	}
+}
+
+// checkSecrets says now what the API would say only after earlier changes were made.
+func (p *planner) checkSecrets(ctx context.Context, at place, r tool.Request) {
+	for _, name := range r.Secrets() {
+		switch {
+		case slices.ContainsFunc(p.listed(ctx, "tool-secrets"), func(s *named) bool { return s.Name == name }):
+		case r.Auth != nil && r.Auth.Secret == name:
+			p.addf(at, "auth.secret", "the vault has no secret %s; store it first, with PUT /v1/tool-secrets", name)
+		case !p.missingSecrets[name]:
+			p.missingSecrets[name] = true
+			p.warn(at, fault.SecretMissing.New("the vault has no secret %s, so it is sent as empty text until you store it", name))
+		}
+	}
+}
+
+func (p *planner) planIntegrations(ctx context.Context) {
+	left := index(p.have.Integrations, manifest.Integration.Key)
+	for _, e := range p.file.integrations {
+		have, found := left[e.want.Key()]
+		delete(left, e.want.Key())
+		r := p.ensure(ctx, place{"project", e.want.Project, e.node}, "projects").child("integrations", have.ID)
+		nested := []string{"project", "tools", "connections"}
+		p.checkSecrets(ctx, e.place, tool.Request{Headers: e.want.Headers, Auth: e.want.Auth})
+		p.reconcile(e.place, r, fieldsIf(found, have, nested...), fieldsOf(e.want, nested...))
+		p.reconcileTools(ctx, "integrations", r, have.Tools, e.tools)
+		p.reconcileConnections(ctx, r, e, have.Connections)
+	}
+	for _, have := range p.have.Integrations {
+		if _, unlisted := left[have.Key()]; unlisted {
+			r := p.ensure(ctx, place{kind: "project", name: have.Project}, "projects").child("integrations", have.ID)
+			p.prune("integrations", deletion, place{kind: "integration", name: have.Name}, r)
+			// One by one, so that the plan shows all that goes with it.
+			p.reconcileTools(ctx, "integrations", r, have.Tools, nil)
+			p.reconcileConnections(ctx, r, integrationEntry{entry: entry[manifest.Integration]{want: have}}, have.Connections)
+		}
+	}
+}
+
+func (p *planner) reconcileConnections(ctx context.Context, parent *ref, owner integrationEntry, have []manifest.Connection) {
+	left := index(have, func(c manifest.Connection) string { return c.Tenant })
+	for _, e := range owner.connections {
+		old, found := left[e.want.Tenant]
+		delete(left, e.want.Tenant)
+		at, want := place{e.kind, owner.want.Name + "/" + e.want.Tenant, e.node}, fieldsOf(e.want.Destination)
+		put := func(ctx context.Context) error {
+			return p.write(ctx, at, http.MethodPut, parent.child("connections", e.want.Tenant), want)
+		}
+		p.checkSecrets(ctx, at, tool.Request{Headers: e.want.Headers, Auth: e.want.Auth})
+		if !found {
+			p.change(create, at, nil, put)
+		} else if diffs := p.compare(at, fieldsOf(old.Destination), want); len(diffs) > 0 {
+			p.change(update, at, diffs, put)
+		}
+	}
+	for _, tenant := range slices.Sorted(maps.Keys(left)) {
+		p.prune("integrations", deletion, place{kind: "connection", name: owner.want.Name + "/" + tenant}, parent.child("connections", tenant))
+	}
+}
