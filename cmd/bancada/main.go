@@ -49,6 +49,9 @@ in BANCADA_API_KEY.`,
 		serveCommand(),
 		chatCommand(),
 		importCommand(),
+		exportCommand(),
+		applyCommand(),
+		demoCommand(),
 	)
 	return root
 }

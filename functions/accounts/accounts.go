@@ -28,6 +28,7 @@ func Routes(r *httpapi.Router, p platform.Ports) error {
 	httpapi.Handle(r, op("createOwnerKey", http.MethodPost, "/v1/accounts/{account_id}/keys", "Replace a lost owner key").Creates(), a.createOwnerKey)
 	a.keyRoutes(r)
 	serviceRoutes(r)
+	exportRoute(r, p)
 	return nil
 }
 

@@ -12,9 +12,6 @@ import (
 	"bancada/shared/tool"
 )
 
-// DefaultProject holds the integrations that name no project.
-const DefaultProject = "default"
-
 // Manifest is an account's set-up, or one page of it.
 type Manifest struct {
 	Agents       []Agent       `json:"agents" nullable:"false"`
@@ -40,21 +37,11 @@ type Skill struct {
 	skill.Definition
 }
 
-// Destination is where an integration's tools go, and with which credentials.
-type Destination struct {
-	BaseURL string            `json:"base_url,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
-	Auth    *tool.Auth        `json:"auth,omitempty"`
-}
-
 // Integration is an integration, with its tools and connections.
 type Integration struct {
 	Stored
-	Name      string  `json:"name" minLength:"1"`
-	Project   string  `json:"project" default:"default" minLength:"1"`
-	Tenant    *string `json:"tenant_external_id,omitempty"`
-	PerTenant bool    `json:"per_tenant,omitempty"`
-	Destination
+	Project string `json:"project" default:"default" minLength:"1" maxLength:"128"`
+	tool.IntegrationDefinition
 	Tools       []Tool       `json:"tools,omitempty"`
 	Connections []Connection `json:"connections,omitempty"`
 }
@@ -65,7 +52,7 @@ func (i Integration) Key() [2]string { return [2]string{i.Project, i.Name} }
 // Connection is one tenant's own system.
 type Connection struct {
 	Tenant string `json:"tenant_external_id"`
-	Destination
+	tool.Endpoint
 }
 
 // Empty returns a manifest whose four lists are there, and empty.

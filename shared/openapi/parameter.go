@@ -104,7 +104,7 @@ func (b *builder) place(p *openapi3.Parameter, templates *map[string]string, sty
 // modelMaySet keeps from the model the headers that OpenAPI says to ignore, and those
 // that the integration or Bancada sets.
 func (b *builder) modelMaySet(header string) bool {
-	if len(tool.Request{Headers: map[string]string{header: ""}}.Warnings(nil)) > 0 {
+	if tool.ReservedHeader(header) {
 		b.warn("PARAMETER_DROPPED", "Bancada sets the header %s itself, so it is not an argument", header)
 		return false
 	}

@@ -174,13 +174,15 @@ func (r *reader) skill(e entry[manifest.Skill]) entry[manifest.Skill] {
 	return e
 }
 
+var absolute = regexp.MustCompile(`^\w+://`)
+
 // tools reads a list of account tools, whose relative URLs stand under base.
 func (r *reader) tools(parent place, base string) []entry[manifest.Tool] {
 	entries := decodeList[manifest.Tool](r, parent, "tools", "tool")
 	for i, e := range entries {
 		t := e.want.Normal()
 		entries[i].want = t
-		if !strings.Contains(t.URL, "://") {
+		if !absolute.MatchString(t.URL) {
 			t.URL = base + t.URL
 		}
 		r.check(e.place, tool.CheckName(t.Name), r.once(e.place, "name", t.Name), t.Check(r.guard), tool.CheckSchema(t.InputSchema))
@@ -189,7 +191,6 @@ func (r *reader) tools(parent place, base string) []entry[manifest.Tool] {
 }
 
 func (r *reader) integration(e entry[manifest.Integration]) integrationEntry {
-	e.want.Name, e.want.Project = strings.TrimSpace(e.want.Name), strings.TrimSpace(e.want.Project)
 	r.check(e.place, r.once(e.place, "name", e.want.Project, e.want.Name))
 	base := ""
 	if e.want.BaseURL != "" || e.want.PerTenant {
@@ -197,7 +198,7 @@ func (r *reader) integration(e entry[manifest.Integration]) integrationEntry {
 	}
 	out := integrationEntry{e, r.tools(e.place, base), decodeList[manifest.Connection](r, e.place, "connections", "connection")}
 	for i, t := range out.tools {
-		if t.want.TenantExternalID != nil && *t.want.TenantExternalID != manifest.Tenant(e.want.Tenant) {
+		if t.want.TenantExternalID != nil && *t.want.TenantExternalID != manifest.Tenant(e.want.TenantExternalID) {
 			r.addf(t.place, "tenant_external_id", "a tool has the tenant of its integration")
 		}
 		out.tools[i].want.TenantExternalID = nil

@@ -1,0 +1,134 @@
+// Package demo shows Bancada's main job with no set-up: it starts a server and a sample
+// shop, sets an agent up through the public API, and asks it a question. Start at [Run].
+package demo
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"bancada/cmd/bancada/client"
+	"bancada/cmd/bancada/term"
+	"bancada/functions"
+	"bancada/shared/llm/llmtest"
+)
+
+// Options say how the demo runs.
+type Options struct {
+	Addr string
+	// Keep leaves everything running until the context ends.
+	Keep bool
+	// Model is chosen from what the environment allows when it is empty.
+	Model   string
+	StandIn bool
+	Getenv  func(string) string
+}
+
+type demo struct {
+	Options
+	out     *term.Printer
+	shop    *shop
+	api     *client.Client
+	agentID string
+}
+
+// Run runs the demo in a temporary folder, which it removes. It fails unless the shop
+// answered the agent's call.
+func Run(ctx context.Context, out *term.Printer, opts Options) (err error) {
+	dir, err := os.MkdirTemp("", "bancada-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
+	d := &demo{Options: opts, out: out, shop: openShop()}
+	defer d.shop.Close()
+	// Of Bancada's own settings it takes only the operator's file: the rest belong to a real deployment.
+	settings := map[string]string{"BANCADA_ALLOW_NETWORKS": "127.0.0.1/32", "BANCADA_CONFIG": d.Getenv("BANCADA_CONFIG")}
+	if d.Model == "" && !d.StandIn {
+		if d.Model, err = realModel(d.Getenv); err != nil {
+			return err
+		}
+	}
+	if d.StandIn = d.Model == ""; d.StandIn {
+		model := llmtest.New(script)
+		defer model.Close()
+		model.Forget()
+		d.Model, settings["BANCADA_CONFIG"] = llmtest.Chat, filepath.Join(dir, "operator.yaml")
+		if err := os.WriteFile(settings["BANCADA_CONFIG"], []byte(standInConfig(model.URL)), 0o600); err != nil {
+			return err
+		}
+	}
+	server, err := functions.Start(ctx, functions.Options{Addr: d.Addr, Dir: filepath.Join(dir, "data"), Getenv: func(name string) string {
+		if strings.HasPrefix(name, "BANCADA_") {
+			return settings[name]
+		}
+		return d.Getenv(name)
+	}})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		err = errors.Join(err, server.Shutdown(grace))
+	}()
+	return d.show(ctx, server)
+}
+
+func standInConfig(url string) string {
+	return `providers:
+  - provider: stand-in
+    label: Scripted stand-in (not a real model)
+    wire: chat
+    base_url: ` + url + `/chat/v1
+    models: [{ id: ` + llmtest.Chat + `, label: Scripted stand-in, input_cost_per_1m: 0, output_cost_per_1m: 0 }]
+`
+}
+
+func (d *demo) show(ctx context.Context, server *functions.Server) (err error) {
+	if d.api, err = client.New(server.URL, server.NewOwnerKey); err != nil {
+		return err
+	}
+	d.introduce(server.URL)
+	if err := d.setUp(ctx); err != nil {
+		return err
+	}
+	if err := d.ask(ctx); err != nil {
+		return err
+	}
+	if !d.Keep {
+		d.heading("Next")
+		d.row("bancada demo --keep", "leaves this running, with a key and the console")
+		d.row("bancada serve", "starts a server of your own")
+		return nil
+	}
+	d.heading("Still running. Ctrl-C stops it, and deletes its data.")
+	d.out.Printf("  Console  %s\n  Key      %s\n\n", term.Cyan.Of(server.URL+"/console"), server.NewOwnerKey.Reveal())
+	d.out.Printf("  %s\n  export BANCADA_URL=%s\n  export BANCADA_API_KEY=%s\n  bancada chat %s \"And order 1041?\"\n  bancada export\n",
+		term.Dim.Of("Or, in another terminal:"), server.URL, server.NewOwnerKey.Reveal(), agentName)
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-server.Failed:
+		return err
+	}
+}
+
+func (d *demo) introduce(url string) {
+	d.out.Printf("%s An agent calls a shop's API, with a token that the model never sees.\n\n", term.Bold.Of("Bancada demo."))
+	d.out.Printf("  Server  %s\n  Shop    %s  %s\n", url, d.shop.URL, term.Dim.Of("a sample API that checks its bearer token"))
+	if !d.StandIn {
+		d.out.Printf("  Model   %s  %s\n", d.Model, term.Dim.Of("a real model; --stand-in uses none"))
+		return
+	}
+	d.out.Printf("  Model   %s, speaking Chat Completions over HTTP\n", term.Yellow.Of("a scripted stand-in, not a real model"))
+	d.out.Printf("          %s\n", term.Dim.Of("For a real one, set OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY."))
+}
+
+func (d *demo) heading(text string) { d.out.Printf("\n%s\n", term.Bold.Of(text)) }
+
+func (d *demo) row(name, note string) { d.out.Printf("  %-21s %s\n", name, term.Dim.Of(note)) }

@@ -1,0 +1,73 @@
+package demo
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"bancada/shared/catalog"
+	"bancada/shared/config"
+	"bancada/shared/llm/llmtest"
+)
+
+// realModel returns a model that this machine is set up for, or "". The operator's own
+// providers come first, and of a provider's models the cheapest: the demo spends real money.
+func realModel(getenv func(string) string) (string, error) {
+	var file config.File
+	if path := getenv("BANCADA_CONFIG"); path != "" {
+		data, err := os.ReadFile(path) //nolint:gosec // The operator names the file.
+		if err == nil {
+			file, err = config.ParseFile(data)
+		}
+		if err != nil {
+			return "", fmt.Errorf("BANCADA_CONFIG: %w", err)
+		}
+	}
+	known, err := catalog.New(file)
+	if err != nil {
+		return "", err
+	}
+	var providers []*catalog.Provider
+	for _, own := range file.Providers {
+		providers = append(providers, known.Provider(own.Provider))
+	}
+	for _, p := range append(providers, known.Providers()...) {
+		if p == nil || !p.Enabled || p.KeyName != "" && getenv(p.KeyName) == "" {
+			continue
+		}
+		if models := slices.DeleteFunc(slices.Clone(p.Models), func(m catalog.Model) bool { return !m.SupportsTools }); len(models) > 0 {
+			return slices.MinFunc(models, func(a, b catalog.Model) int { return cmp.Compare(price(a), price(b)) }).ID, nil
+		}
+	}
+	return "", nil
+}
+
+func price(m catalog.Model) float64 { return *cmp.Or(m.InputCost, new(math.Inf(1))) }
+
+var orderNumber = regexp.MustCompile(`\d+`)
+
+// script plays the model: it looks up the first number in the question, and words what comes back.
+func script(r llmtest.Request) llmtest.Reply {
+	reply := llmtest.Reply{Pause: 15 * time.Millisecond}
+	results, number := r.Results(), orderNumber.FindString(r.Question())
+	if len(results) == 0 && number != "" && slices.Contains(r.ToolNames(), toolName) {
+		return reply.And(toolName, `{"order_id":"`+number+`"}`)
+	}
+	if len(results) == 0 {
+		reply.Text = "I am a scripted stand-in, and can only look orders up. Ask me about order 1041 or 1042."
+		return reply
+	}
+	var o order
+	if _, body, _ := strings.Cut(results[0].Text, "\n"); json.Unmarshal([]byte(body), &o) == nil && o.ID != "" {
+		reply.Text = fmt.Sprintf("Order %s, your %s, is %s and arrives %s.", o.ID, o.Item, o.Status, o.Arrives)
+	} else {
+		reply.Text = "I could not look that order up. The tool said: " + results[0].Text
+	}
+	return reply
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"encoding/json"
+	"testing"
+
+	"bancada/functions/apitest"
+)
+
+const shopDocument = "../../shared/openapi/testdata/shop.yaml"
+
+func TestImportMakesToolsOnce(t *testing.T) {
+	d := apitest.New(t)
+	const summary = "6 created, 0 updated, 0 unchanged, 0 pruned, 1 skipped, 0 failed"
+	bancada(t, d.Client, "", "import", "openapi", shopDocument, "--dry-run").want(exitOK, summary, "dry run")
+	d.Get("/v1/projects").Has(`{"data": []}`)
+
+	bancada(t, d.Client, "", "import", "openapi", shopDocument).want(exitOK, summary, "+ http_get_order", "uploads a file", "SHOP_TOKEN")
+	var again struct{ Created, Updated, Unchanged int }
+	if err := json.Unmarshal([]byte(bancada(t, d.Client, "", "import", "openapi", shopDocument, "--json").want(exitOK).out), &again); err != nil || again.Unchanged != 6 {
+		t.Errorf("the second import: %+v, %v", again, err)
+	}
+	bancada(t, d.Client, readText(t, shopDocument), "import", "openapi", "-", "--integration", "shop", "--operation", "getOrder", "--prune",
+		"--base-url", "https://test.shop.example").want(exitOK, "1 updated", "5 pruned")
+	d.Get("/v1/tools").Has(`{"tools": [{"name": "http_get_order", "url": "/orders/{{id}}"}]}`)
+}
+
+func TestImportFailsHonestly(t *testing.T) {
+	d := apitest.New(t)
+	bancada(t, d.Client, "", "import", "openapi", writeText(t, "bad.yaml", "openapi: 3.0.0\npaths: [")).want(exitFailed, "line 2")
+	d.Get("/v1/projects").Has(`{"data": []}`)
+
+	d.Post("/v1/tools", M{"name": "http_login", "url": "https://other.example"}).Want(201)
+	bancada(t, d.Client, "", "import", "openapi", shopDocument).want(exitFailed, "✗ http_login failed", "5 created", "1 operation failed")
+}
