@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"bancada/functions"
+	"bancada/infra/rehearsal"
 	"bancada/shared/platform"
 	"bancada/shared/store"
 )
@@ -30,7 +31,7 @@ type Options struct {
 	Config string
 	// Env holds variables: BANCADA_… settings and platform keys.
 	Env map[string]string
-	// Wrap replaces ports. Only the embedded server can, so the rehearsal must not be given one.
+	// Wrap replaces ports. Only the embedded server can, so the rehearsal skips the test.
 	Wrap func(platform.Ports) platform.Ports
 }
 
@@ -42,6 +43,8 @@ type Deployment struct {
 	Store store.Store
 	// Logs returns what has been logged. Embedded, that is every deployment of the test binary.
 	Logs func() string
+	// AWS watches and disturbs the rehearsal. It is nil on the embedded server.
+	AWS *rehearsal.Deployment
 }
 
 // New starts a deployment that ends with the test. It takes at most one Options.

@@ -1,9 +1,37 @@
 package apitest
 
-import "testing"
+import (
+	"sync"
+	"testing"
 
-func (d *Deployment) startRehearsal(t testing.TB, _ Options) (url string) {
+	"bancada/infra"
+	"bancada/infra/rehearsal"
+)
+
+var families = sync.OnceValues(infra.Families)
+
+// OnlyRehearsed skips a test of something that only AWS has, unless it runs in the rehearsal.
+func OnlyRehearsed(t testing.TB) {
 	t.Helper()
-	t.Fatal("the rehearsal is not wired in")
-	return ""
+	if !Rehearsing() {
+		t.Skip("this runs with BANCADA_TARGET=rehearsal")
+	}
+}
+
+func (d *Deployment) startRehearsal(t testing.TB, o Options) (url string) {
+	t.Helper()
+	if o.Wrap != nil {
+		t.Skip("only the embedded server can replace its ports")
+	}
+	routes, err := families()
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.AWS = rehearsal.Start(t, rehearsal.Options{Families: routes, Config: o.Config, Env: o.Env})
+	d.Store, d.Logs = d.AWS.Store, d.AWS.Logs
+	t.Cleanup(func() {
+		httpClient.CloseIdleConnections()
+		logErrors(t, d.Logs())
+	})
+	return d.AWS.URL
 }

@@ -1,0 +1,49 @@
+package rehearsal
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"sync"
+
+	"bancada/infra/template"
+)
+
+var builds sync.Map // folder → func() (string, error)
+
+// Build returns the path of a main package's binary, made once for each test binary.
+// It stays in the repository's .aws-sam, where go build links it again only if it changed.
+func Build(root, folder string) (string, error) {
+	build, _ := builds.LoadOrStore(folder, sync.OnceValues(func() (string, error) {
+		dir := filepath.Join(root, ".aws-sam", "rehearsal", folder)
+		if err := os.MkdirAll(dir, 0o750); err != nil {
+			return "", err
+		}
+		// Other packages' tests are building the same file.
+		lock, err := os.Create(filepath.Join(dir, "lock"))
+		if err != nil {
+			return "", err
+		}
+		defer lock.Close()
+		if err := exclusive(lock); err != nil {
+			return "", err
+		}
+		binary, source := filepath.Join(dir, "bootstrap"), filepath.Join(root, folder)
+		if _, err := os.Stat(source); err != nil {
+			// A new family can be rehearsed before its main package has been generated.
+			source = filepath.Join(dir, "main.go")
+			if err := os.WriteFile(source, template.Main(path.Base(path.Dir(folder))), 0o600); err != nil {
+				return "", err
+			}
+		}
+		cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, source)
+		cmd.Dir = root
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("build %s: %w\n%s", folder, err, out)
+		}
+		return binary, nil
+	}))
+	return build.(func() (string, error))()
+}

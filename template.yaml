@@ -1,0 +1,801 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Bancada, a platform for AI agents with their tools, credentials and tenants
+
+Parameters:
+  PublicUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: (https://[^\s]+)?
+    Description: Base of callbacks and of the signature's issuer, such as a custom domain. Empty uses the address of each request.
+  CorsOrigins:
+    Type: String
+    Default: ""
+    Description: Comma-separated origins that may call the API from a browser.
+  RetentionDays:
+    Type: String
+    Default: "90"
+    AllowedValues: ["7", "30", "90", "180", "365", "730"]
+    Description: How long runs and conversations are kept.
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [7, 14, 30, 60, 90, 180, 365, 731]
+  LogLevel:
+    Type: String
+    Default: info
+    AllowedValues: [debug, info, warn, error]
+  RequestsPerSecond:
+    Type: Number
+    Default: 500
+    MinValue: 1
+    Description: Steady rate that the gateway lets through, for all accounts together.
+  RequestBurst:
+    Type: Number
+    Default: 1000
+    MinValue: 1
+  SubnetIds:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: Private subnets, with a NAT gateway, for the functions that call tools. Empty keeps them outside a VPC.
+  SecurityGroupIds:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: Security groups of those functions. Required with SubnetIds.
+  AllowNetworks:
+    Type: String
+    Default: ""
+    Description: Comma-separated private CIDRs that every account's tools may reach. Never loopback.
+  AlarmEmail:
+    Type: String
+    Default: ""
+    Description: Address that alarms are sent to.
+  OtlpEndpoint:
+    Type: String
+    Default: ""
+    Description: OTLP/HTTP collector for traces. Empty turns traces off.
+  OtlpHeaders:
+    Type: String
+    Default: ""
+    NoEcho: true
+    Description: Headers for the collector, as name=value,name=value.
+  ResponseStreaming:
+    Type: String
+    Default: "true"
+    AllowedValues: ["true", "false"]
+    Description: False only for sam local, which cannot stream. Deployed so, every request is cut at 29 seconds.
+
+Conditions:
+  Streaming: !Equals [!Ref ResponseStreaming, "true"]
+  InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
+
+Mappings:
+  # A run can wait a week for a callback after its first blob is written.
+  Retention:
+    "7": { BlobDays: 15 }
+    "30": { BlobDays: 38 }
+    "90": { BlobDays: 98 }
+    "180": { BlobDays: 188 }
+    "365": { BlobDays: 373 }
+    "730": { BlobDays: 738 }
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [arm64]
+    MemorySize: 512
+    Timeout: 29
+    Layers: [!Ref OperatorFile]
+    LoggingConfig:
+      LogFormat: Text # The lines are JSON already.
+      LogGroup: !Ref Logs
+    Environment:
+      Variables:
+        AWS_ENDPOINT_URL: "" # sam local can set only what is declared.
+        BANCADA_DEPLOYMENT: !Ref AWS::StackName
+        BANCADA_RESOURCES_TABLE: !Ref ResourcesTable
+        BANCADA_ACTIVITY_TABLE: !Ref ActivityTable
+        BANCADA_BUCKET: !Ref Bucket
+        # Spelt out, because the state machine refers to the worker.
+        BANCADA_STATE_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-jobs
+        BANCADA_VAULT_PREFIX: !Sub ${AWS::StackName}/vault/
+        BANCADA_PLATFORM_PREFIX: !Sub ${AWS::StackName}/platform/
+        BANCADA_OPERATOR_KEY_SECRET: !Ref OperatorKey
+        BANCADA_SIGNING_KEY_SECRET: !Ref SigningKey
+        BANCADA_CONFIG: /opt/bancada.yaml
+        BANCADA_STREAMING: !Ref ResponseStreaming
+        BANCADA_PUBLIC_URL: !Ref PublicUrl
+        BANCADA_CORS_ORIGINS: !Ref CorsOrigins
+        BANCADA_ALLOW_NETWORKS: !Ref AllowNetworks
+        BANCADA_RETENTION_DAYS: !Ref RetentionDays
+        BANCADA_LOG_LEVEL: !Ref LogLevel
+        OTEL_EXPORTER_OTLP_ENDPOINT: !Ref OtlpEndpoint
+        OTEL_EXPORTER_OTLP_HEADERS: !Ref OtlpHeaders
+
+Outputs:
+  Url:
+    Description: Base address of the API. The console is at /console.
+    Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+  GetOperatorKey:
+    Description: Prints the operator's key, which creates accounts.
+    Value: !Sub aws secretsmanager get-secret-value --region ${AWS::Region} --secret-id ${OperatorKey} --query SecretString --output text
+  SetPlatformKey:
+    Description: Gives every account a provider's key to fall back on.
+    Value: !Sub aws secretsmanager create-secret --region ${AWS::Region} --name ${AWS::StackName}/platform/OPENAI_API_KEY --secret-string file://key.txt
+  LogGroup:
+    Value: !Ref Logs
+  AlarmTopic:
+    Value: !GetAtt Monitoring.Outputs.Topic
+
+Resources:
+  # Data. Deleting the stack keeps it.
+
+  ResourcesTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions: [{ AttributeName: pk, AttributeType: S }, { AttributeName: sk, AttributeType: S }]
+      KeySchema: [{ AttributeName: pk, KeyType: HASH }, { AttributeName: sk, KeyType: RANGE }]
+      TimeToLiveSpecification: { AttributeName: exp, Enabled: true }
+      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+
+  ActivityTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions: [{ AttributeName: pk, AttributeType: S }, { AttributeName: sk, AttributeType: S }]
+      KeySchema: [{ AttributeName: pk, KeyType: HASH }, { AttributeName: sk, KeyType: RANGE }]
+      TimeToLiveSpecification: { AttributeName: exp, Enabled: true }
+      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+
+  Bucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration: [ServerSideEncryptionByDefault: { SSEAlgorithm: AES256 }]
+      PublicAccessBlockConfiguration: { BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true }
+      OwnershipControls:
+        Rules: [ObjectOwnership: BucketOwnerEnforced]
+      LifecycleConfiguration:
+        Rules:
+          - Status: Enabled
+            Prefix: activity/
+            ExpirationInDays: !FindInMap [Retention, !Ref RetentionDays, BlobDays]
+
+  BucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    Properties:
+      Bucket: !Ref Bucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
+            Condition: { Bool: { "aws:SecureTransport": "false" } }
+
+  SigningKey:
+    Type: AWS::SecretsManager::Secret
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Description: Bancada's root signing key. A new value voids callbacks in flight and changes the public key.
+      GenerateSecretString: { PasswordLength: 64, ExcludePunctuation: true }
+
+  OperatorKey:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: The key of Bancada's operator, which creates accounts.
+      GenerateSecretString: { PasswordLength: 48, ExcludePunctuation: true }
+
+  Logs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  OperatorFile:
+    Type: AWS::Serverless::LayerVersion
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-operator
+      ContentUri: infra/operator
+      RetentionPolicy: Delete
+
+  Monitoring:
+    Type: AWS::CloudFormation::Stack
+    Properties:
+      TemplateURL: infra/monitoring.yaml
+      Parameters:
+        Deployment: !Ref AWS::StackName
+        Email: !Ref AlarmEmail
+        StateMachine: !Ref Jobs
+        Worker: !Ref WorkerFunction
+        Runs: !Ref RunsFunction
+        ResourcesTable: !Ref ResourcesTable
+        ActivityTable: !Ref ActivityTable
+
+  # Functions. SAM makes a role for each from its statements. The worker does a little
+  # of everything, so most statements are written there and named for the others.
+
+  WorkerFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/worker/lambda
+      MemorySize: 1024
+      Timeout: 900
+      VpcConfig: &vpc !If [InVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
+      Policies:
+        - Statement:
+            - &readResources
+              Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
+              Resource: !GetAtt ResourcesTable.Arn
+            - &writeResources
+              Effect: Allow
+              Action: [dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+              Resource: !GetAtt ResourcesTable.Arn
+            - &useActivity
+              Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+              Resource: !GetAtt ActivityTable.Arn
+            - &readVault
+              Effect: Allow
+              Action: secretsmanager:GetSecretValue
+              Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/vault/*
+            - Effect: Allow
+              Action: secretsmanager:DeleteSecret
+              Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/vault/*
+            - &keepTokens # A subscription provider's rotating OAuth tokens.
+              Effect: Allow
+              Action: [secretsmanager:CreateSecret, secretsmanager:PutSecretValue]
+              Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/vault/oauth/*
+            - &readPlatformKeys
+              Effect: Allow
+              Action: secretsmanager:GetSecretValue
+              Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/platform/*
+            - &readSigningKey
+              Effect: Allow
+              Action: secretsmanager:GetSecretValue
+              Resource: !Ref SigningKey
+            - &startJobs
+              Effect: Allow
+              Action: states:StartExecution
+              Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-jobs
+            - &wakeJobs
+              Effect: Allow
+              Action: states:SendTaskSuccess
+              Resource: "*" # The request names no resource: the task token is the authority.
+            - &seeMissingBlobs
+              Effect: Allow
+              Action: s3:ListBucket # Without it, S3 reports a missing key as a refusal.
+              Resource: !GetAtt Bucket.Arn
+            - &useBlobs
+              Effect: Allow
+              Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+              Resource: !Sub ${Bucket.Arn}/*
+
+  Jobs:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Name: !Sub ${AWS::StackName}-jobs
+      DefinitionUri: infra/worker.asl.json
+      DefinitionSubstitutions:
+        WorkerArn: !GetAtt WorkerFunction.Arn
+        Partition: !Ref AWS::Partition
+      Policies:
+        - Statement:
+            - *startJobs
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !GetAtt WorkerFunction.Arn
+
+  AccountsFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/accounts/lambda
+      Timeout: 900
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *readSigningKey, *seeMissingBlobs, *useBlobs]
+        - Statement:
+            - Effect: Allow
+              Action: secretsmanager:GetSecretValue
+              Resource: !Ref OperatorKey
+
+  ActivityFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/activity/lambda
+      Policies:
+        - Statement: [*readResources, *useActivity, *startJobs, *wakeJobs]
+
+  AgentsFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/agents/lambda
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *startJobs, *seeMissingBlobs, *useBlobs]
+
+  SkillsFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/skills/lambda
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *seeMissingBlobs, *useBlobs]
+
+  SecretsFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/secrets/lambda
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *startJobs, *readSigningKey]
+        - Statement:
+            - &writeVault
+              Effect: Allow
+              Action: [secretsmanager:CreateSecret, secretsmanager:PutSecretValue]
+              Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/vault/*
+
+  ToolsFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/tools/lambda
+      Timeout: 900
+      VpcConfig: *vpc
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *readVault, *readSigningKey, *startJobs, *seeMissingBlobs, *useBlobs]
+
+  IntegrationsFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/integrations/lambda
+      MemorySize: 1024
+      Timeout: 900
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *startJobs, *seeMissingBlobs, *useBlobs]
+
+  AgenttoolsFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/agenttools/lambda
+      Timeout: 900
+      VpcConfig: *vpc
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *readVault, *readSigningKey, *readPlatformKeys, *writeVault, *startJobs, *seeMissingBlobs, *useBlobs]
+
+  CatalogFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/catalog/lambda
+      Policies:
+        - Statement: [*readResources, *useActivity, *readVault, *readPlatformKeys]
+
+  ImagesFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/images/lambda
+      Timeout: 900
+      VpcConfig: *vpc
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *readVault, *readSigningKey, *readPlatformKeys, *keepTokens, *startJobs, *seeMissingBlobs, *useBlobs]
+
+  KnowledgeFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/knowledge/lambda
+      MemorySize: 1024
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *startJobs, *wakeJobs, *seeMissingBlobs, *useBlobs]
+
+  RunsFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/runs/lambda
+      Timeout: 900
+      VpcConfig: *vpc
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *readVault, *readSigningKey, *readPlatformKeys, *keepTokens, *startJobs, *wakeJobs, *seeMissingBlobs, *useBlobs]
+
+  McpFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/mcp/lambda
+      Timeout: 900
+      VpcConfig: *vpc
+      Policies:
+        - Statement: [*readResources, *writeResources, *useActivity, *readVault, *readSigningKey, *readPlatformKeys, *keepTokens, *startJobs, *seeMissingBlobs, *useBlobs]
+
+  ConsoleFunction:
+    Type: AWS::Serverless::Function
+    Metadata: { BuildMethod: go1.x }
+    Properties:
+      CodeUri: functions/console/lambda
+
+  Api:
+    Type: AWS::Serverless::Api
+    Properties:
+      Name: !Ref AWS::StackName
+      StageName: live
+      EndpointConfiguration: { Type: REGIONAL } # An edge endpoint drops a stream after 30 idle seconds.
+      OpenApiVersion: 3.0.1 # Keeps SAM from adding a stage called Stage.
+      AlwaysDeploy: true # A changed parameter must reach the stage too.
+      MethodSettings:
+        - { ResourcePath: /*, HttpMethod: "*", ThrottlingRateLimit: !Ref RequestsPerSecond, ThrottlingBurstLimit: !Ref RequestBurst }
+      DefinitionBody:
+        openapi: 3.0.1
+        info: { title: !Ref AWS::StackName, version: "1" }
+        # Every body arrives as its exact bytes, whatever its type or charset.
+        x-amazon-apigateway-binary-media-types: ["*/*"]
+        # The rest of this file is written by `go generate ./infra`, from the router.
+        x-amazon-apigateway-gateway-responses:
+          DEFAULT_4XX:
+            statusCode: "400"
+            responseTemplates:
+              application/json: '{"error_code":"VALIDATION_FAILED","message":"the gateway could not accept the request","request_id":"$context.requestId","error":{"type":"invalid_request_error","code":"validation_failed","message":"the gateway could not accept the request","param":null}}'
+            responseParameters:
+              gatewayresponse.header.Access-Control-Allow-Origin: "'*'"
+              gatewayresponse.header.X-Request-Id: "context.requestId"
+          DEFAULT_5XX:
+            statusCode: "500"
+            responseTemplates:
+              application/json: '{"error_code":"INTERNAL_ERROR","message":"the function failed or could not be started; quote the request id when you report it","request_id":"$context.requestId","error":{"type":"api_error","code":"internal_error","message":"the function failed or could not be started; quote the request id when you report it","param":null}}'
+            responseParameters:
+              gatewayresponse.header.Access-Control-Allow-Origin: "'*'"
+              gatewayresponse.header.X-Request-Id: "context.requestId"
+              gatewayresponse.header.X-Should-Retry: "'false'"
+          MISSING_AUTHENTICATION_TOKEN:
+            statusCode: "404"
+            responseTemplates:
+              application/json: '{"error_code":"ROUTE_NOT_FOUND","message":"there is no such route; GET /v1/openapi.json lists them","request_id":"$context.requestId","error":{"type":"not_found_error","code":"route_not_found","message":"there is no such route; GET /v1/openapi.json lists them","param":null}}'
+            responseParameters:
+              gatewayresponse.header.Access-Control-Allow-Origin: "'*'"
+              gatewayresponse.header.X-Request-Id: "context.requestId"
+          REQUEST_TOO_LARGE:
+            statusCode: "413"
+            responseTemplates:
+              application/json: '{"error_code":"PAYLOAD_TOO_LARGE","message":"the request body is over the limit of 1 MiB, or 4 MiB for an upload","request_id":"$context.requestId","error":{"type":"invalid_request_error","code":"payload_too_large","message":"the request body is over the limit of 1 MiB, or 4 MiB for an upload","param":null}}'
+            responseParameters:
+              gatewayresponse.header.Access-Control-Allow-Origin: "'*'"
+              gatewayresponse.header.X-Request-Id: "context.requestId"
+          THROTTLED:
+            statusCode: "429"
+            responseTemplates:
+              application/json: '{"error_code":"RATE_LIMIT_EXCEEDED","message":"the deployment is over its limit of requests a second; try again","request_id":"$context.requestId","error":{"type":"rate_limit_error","code":"rate_limit_exceeded","message":"the deployment is over its limit of requests a second; try again","param":null}}'
+            responseParameters:
+              gatewayresponse.header.Access-Control-Allow-Origin: "'*'"
+              gatewayresponse.header.X-Request-Id: "context.requestId"
+              gatewayresponse.header.Retry-After: "'1'"
+          INTEGRATION_TIMEOUT:
+            statusCode: "503"
+            responseTemplates:
+              application/json: '{"error_code":"SERVICE_UNAVAILABLE","message":"the request ran out of time, and may have taken effect","request_id":"$context.requestId","error":{"type":"api_error","code":"service_unavailable","message":"the request ran out of time, and may have taken effect","param":null}}'
+            responseParameters:
+              gatewayresponse.header.Access-Control-Allow-Origin: "'*'"
+              gatewayresponse.header.X-Request-Id: "context.requestId"
+              gatewayresponse.header.X-Should-Retry: "'false'"
+        paths:
+          /:
+            x-amazon-apigateway-any-method: &accounts
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AccountsFunction.Arn}/invocations"
+          /.well-known/jwks.json:
+            x-amazon-apigateway-any-method: &tools
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ToolsFunction.Arn}/invocations"
+          /api/developer/v1/agents:
+            x-amazon-apigateway-any-method: &agents
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AgentsFunction.Arn}/invocations"
+          /api/developer/v1/agents/{id1}:
+            x-amazon-apigateway-any-method: *agents
+          /api/developer/v1/agents/{id1}/configuration:
+            x-amazon-apigateway-any-method: *agents
+          /api/developer/v1/agents/{id1}/restore:
+            x-amazon-apigateway-any-method: *agents
+          /api/developer/v1/agents/{id1}/versions:
+            x-amazon-apigateway-any-method: *agents
+          /api/developer/v1/agents/{id1}/versions/{id2}/restore:
+            x-amazon-apigateway-any-method: *agents
+          /api/v1/agents/{id1}/tools:
+            x-amazon-apigateway-any-method: &agenttools
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AgenttoolsFunction.Arn}/invocations"
+          /api/v1/agents/{id1}/tools/{id2}:
+            x-amazon-apigateway-any-method: *agenttools
+          /api/v1/agents/{id1}/tools/{id2}/test:
+            delete: *agenttools
+            get: *agenttools
+            options: *agenttools
+            patch: *agenttools
+            post: &agenttoolsStreamed
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: !If [Streaming, STREAM, BUFFERED]
+                timeoutInMillis: !If [Streaming, 900000, 29000]
+                uri: !If
+                  - Streaming
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/${AgenttoolsFunction.Arn}/response-streaming-invocations"
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AgenttoolsFunction.Arn}/invocations"
+            put: *agenttools
+          /v1/accounts:
+            x-amazon-apigateway-any-method: *accounts
+          /v1/accounts/{id1}:
+            x-amazon-apigateway-any-method: *accounts
+          /v1/accounts/{id1}/keys:
+            x-amazon-apigateway-any-method: *accounts
+          /v1/agent-tools:
+            x-amazon-apigateway-any-method: *tools
+          /v1/agents:
+            x-amazon-apigateway-any-method: *agents
+          /v1/agents/{id1}:
+            x-amazon-apigateway-any-method: *agents
+          /v1/agents/{id1}/configuration:
+            x-amazon-apigateway-any-method: *agents
+          /v1/agents/{id1}/mcp:
+            delete: &mcp
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${McpFunction.Arn}/invocations"
+            get: *mcp
+            options: *mcp
+            patch: *mcp
+            post: &mcpStreamed
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: !If [Streaming, STREAM, BUFFERED]
+                timeoutInMillis: !If [Streaming, 900000, 29000]
+                uri: !If
+                  - Streaming
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/${McpFunction.Arn}/response-streaming-invocations"
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${McpFunction.Arn}/invocations"
+            put: *mcp
+          /v1/agents/{id1}/restore:
+            x-amazon-apigateway-any-method: *agents
+          /v1/agents/{id1}/skills:
+            x-amazon-apigateway-any-method: &skills
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${SkillsFunction.Arn}/invocations"
+          /v1/agents/{id1}/skills/{id2}:
+            x-amazon-apigateway-any-method: *skills
+          /v1/agents/{id1}/tools:
+            x-amazon-apigateway-any-method: *agenttools
+          /v1/agents/{id1}/tools/{id2}:
+            x-amazon-apigateway-any-method: *agenttools
+          /v1/agents/{id1}/tools/{id2}/test:
+            delete: *agenttools
+            get: *agenttools
+            options: *agenttools
+            patch: *agenttools
+            post: *agenttoolsStreamed
+            put: *agenttools
+          /v1/agents/{id1}/versions:
+            x-amazon-apigateway-any-method: *agents
+          /v1/agents/{id1}/versions/{id2}/restore:
+            x-amazon-apigateway-any-method: *agents
+          /v1/audit:
+            x-amazon-apigateway-any-method: &activity
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ActivityFunction.Arn}/invocations"
+          /v1/keys:
+            x-amazon-apigateway-any-method: *accounts
+          /v1/keys/{id1}:
+            x-amazon-apigateway-any-method: *accounts
+          /v1/mcp:
+            delete: *mcp
+            get: *mcp
+            options: *mcp
+            patch: *mcp
+            post: *mcpStreamed
+            put: *mcp
+          /v1/me:
+            x-amazon-apigateway-any-method: *accounts
+          /v1/openapi.json:
+            x-amazon-apigateway-any-method: *accounts
+          /v1/ping:
+            x-amazon-apigateway-any-method: *accounts
+          /v1/projects:
+            x-amazon-apigateway-any-method: &integrations
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${IntegrationsFunction.Arn}/invocations"
+          /v1/projects/{id1}:
+            x-amazon-apigateway-any-method: *integrations
+          /v1/projects/{id1}/integrations:
+            x-amazon-apigateway-any-method: *integrations
+          /v1/projects/{id1}/integrations/{id2}:
+            x-amazon-apigateway-any-method: *integrations
+          /v1/projects/{id1}/integrations/{id2}/connections:
+            x-amazon-apigateway-any-method: *integrations
+          /v1/projects/{id1}/integrations/{id2}/connections/{id3}:
+            x-amazon-apigateway-any-method: *integrations
+          /v1/projects/{id1}/integrations/{id2}/tools:
+            x-amazon-apigateway-any-method: *integrations
+          /v1/projects/{id1}/integrations/{id2}/tools/sync:
+            delete: *integrations
+            get: *integrations
+            options: *integrations
+            patch: *integrations
+            post: &integrationsStreamed
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: !If [Streaming, STREAM, BUFFERED]
+                timeoutInMillis: !If [Streaming, 900000, 29000]
+                uri: !If
+                  - Streaming
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/${IntegrationsFunction.Arn}/response-streaming-invocations"
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${IntegrationsFunction.Arn}/invocations"
+            put: *integrations
+          /v1/projects/{id1}/integrations/{id2}/tools/{id3}:
+            x-amazon-apigateway-any-method: *integrations
+          /v1/scheduled-events:
+            x-amazon-apigateway-any-method: *activity
+          /v1/scheduled-events/{id1}:
+            x-amazon-apigateway-any-method: *activity
+          /v1/skills:
+            x-amazon-apigateway-any-method: *skills
+          /v1/skills/{id1}:
+            x-amazon-apigateway-any-method: *skills
+          /v1/tool-secrets:
+            x-amazon-apigateway-any-method: &secrets
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${SecretsFunction.Arn}/invocations"
+          /v1/tool-secrets/{id1}:
+            x-amazon-apigateway-any-method: *secrets
+          /v1/tools:
+            x-amazon-apigateway-any-method: *tools
+          /v1/tools/test-draft:
+            delete: *tools
+            get: *tools
+            options: *tools
+            patch: *tools
+            post: &toolsStreamed
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: !If [Streaming, STREAM, BUFFERED]
+                timeoutInMillis: !If [Streaming, 900000, 29000]
+                uri: !If
+                  - Streaming
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/${ToolsFunction.Arn}/response-streaming-invocations"
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ToolsFunction.Arn}/invocations"
+            put: *tools
+          /v1/tools/{id1}:
+            x-amazon-apigateway-any-method: *tools
+          /v1/tools/{id1}/test:
+            delete: *tools
+            get: *tools
+            options: *tools
+            patch: *tools
+            post: *toolsStreamed
+            put: *tools
+          /v1/usage:
+            x-amazon-apigateway-any-method: *activity
+          /v1/webhook-failures:
+            x-amazon-apigateway-any-method: *activity
+          /{rest+}:
+            x-amazon-apigateway-any-method: *accounts
+
+  AccountsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref AccountsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  ActivityPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref ActivityFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  AgentsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref AgentsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  AgenttoolsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref AgenttoolsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  McpPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref McpFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  IntegrationsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref IntegrationsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  SecretsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref SecretsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  SkillsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref SkillsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  ToolsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref ToolsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
