@@ -520,6 +520,28 @@ Resources:
             x-amazon-apigateway-any-method: *agents
           /api/developer/v1/agents/{id1}/configuration:
             x-amazon-apigateway-any-method: *agents
+          /api/developer/v1/agents/{id1}/query:
+            delete: &runs
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${RunsFunction.Arn}/invocations"
+            get: *runs
+            options: *runs
+            patch: *runs
+            post: &runsStreamed
+              responses: { default: { description: See openapi.json } }
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: !If [Streaming, STREAM, BUFFERED]
+                timeoutInMillis: !If [Streaming, 900000, 29000]
+                uri: !If
+                  - Streaming
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/${RunsFunction.Arn}/response-streaming-invocations"
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${RunsFunction.Arn}/invocations"
+            put: *runs
           /api/developer/v1/agents/{id1}/restore:
             x-amazon-apigateway-any-method: *agents
           /api/developer/v1/agents/{id1}/versions:
@@ -566,6 +588,8 @@ Resources:
             x-amazon-apigateway-any-method: *agents
           /v1/agents/{id1}/configuration:
             x-amazon-apigateway-any-method: *agents
+          /v1/agents/{id1}/conversations:
+            x-amazon-apigateway-any-method: *runs
           /v1/agents/{id1}/mcp:
             delete: &mcp
               responses: { default: { description: See openapi.json } }
@@ -588,6 +612,13 @@ Resources:
                   - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/${McpFunction.Arn}/response-streaming-invocations"
                   - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${McpFunction.Arn}/invocations"
             put: *mcp
+          /v1/agents/{id1}/query:
+            delete: *runs
+            get: *runs
+            options: *runs
+            patch: *runs
+            post: *runsStreamed
+            put: *runs
           /v1/agents/{id1}/restore:
             x-amazon-apigateway-any-method: *agents
           /v1/agents/{id1}/skills:
@@ -621,6 +652,21 @@ Resources:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ActivityFunction.Arn}/invocations"
+          /v1/callbacks/{id1}:
+            x-amazon-apigateway-any-method: *runs
+          /v1/chat/completions:
+            delete: *runs
+            get: *runs
+            options: *runs
+            patch: *runs
+            post: *runsStreamed
+            put: *runs
+          /v1/conversations:
+            x-amazon-apigateway-any-method: *runs
+          /v1/conversations/{id1}:
+            x-amazon-apigateway-any-method: *runs
+          /v1/conversations/{id1}/messages:
+            x-amazon-apigateway-any-method: *runs
           /v1/keys:
             x-amazon-apigateway-any-method: *accounts
           /v1/keys/{id1}:
@@ -634,6 +680,10 @@ Resources:
             put: *mcp
           /v1/me:
             x-amazon-apigateway-any-method: *accounts
+          /v1/models:
+            x-amazon-apigateway-any-method: *runs
+          /v1/models/{id1}:
+            x-amazon-apigateway-any-method: *runs
           /v1/openapi.json:
             x-amazon-apigateway-any-method: *accounts
           /v1/ping:
@@ -676,6 +726,23 @@ Resources:
             put: *integrations
           /v1/projects/{id1}/integrations/{id2}/tools/{id3}:
             x-amazon-apigateway-any-method: *integrations
+          /v1/runs:
+            x-amazon-apigateway-any-method: *runs
+          /v1/runs/{id1}:
+            x-amazon-apigateway-any-method: *runs
+          /v1/runs/{id1}/cancel:
+            x-amazon-apigateway-any-method: *runs
+          /v1/runs/{id1}/events:
+            delete: *runs
+            get: *runsStreamed
+            options: *runs
+            patch: *runs
+            post: *runs
+            put: *runs
+          /v1/runs/{id1}/tool-calls/{id2}/approve:
+            x-amazon-apigateway-any-method: *runs
+          /v1/runs/{id1}/tool-calls/{id2}/deny:
+            x-amazon-apigateway-any-method: *runs
           /v1/scheduled-events:
             x-amazon-apigateway-any-method: *activity
           /v1/scheduled-events/{id1}:
@@ -773,6 +840,14 @@ Resources:
     Properties:
       Action: lambda:InvokeFunction
       FunctionName: !Ref IntegrationsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  RunsPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref RunsFunction
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 
