@@ -45,7 +45,10 @@ Parameters:
   AllowNetworks:
     Type: String
     Default: ""
-    Description: Comma-separated private CIDRs that every account's tools may reach. Never loopback.
+    # Loopback holds Lambda's Runtime API, so no range may take it in.
+    AllowedPattern: ((((10|100|172|192)\.[0-9.]+/([89]|[123][0-9]))|(fd[0-9a-f:]+/([89]|[1-9][0-9]+)))[, ]*)*
+    ConstraintDescription: must be private CIDRs, such as 10.0.0.0/16,192.168.1.0/24
+    Description: Comma-separated private CIDRs that every account's tools may reach.
   AlarmEmail:
     Type: String
     Default: ""
@@ -54,11 +57,10 @@ Parameters:
     Type: String
     Default: ""
     Description: OTLP/HTTP collector for traces. Empty turns traces off.
-  OtlpHeaders:
+  OtlpHeadersSecret: # Not a NoEcho parameter: sam deploy --guided will not leave one empty.
     Type: String
     Default: ""
-    NoEcho: true
-    Description: Headers for the collector, as name=value,name=value.
+    Description: Name of a secret that holds the collector's headers, as name=value,name=value.
   ResponseStreaming:
     Type: String
     Default: "true"
@@ -67,6 +69,7 @@ Parameters:
 
 Conditions:
   Streaming: !Equals [!Ref ResponseStreaming, "true"]
+  HasOtlpHeaders: !Not [!Equals [!Ref OtlpHeadersSecret, ""]]
   InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
 
 Mappings:
@@ -111,7 +114,7 @@ Globals:
         BANCADA_RETENTION_DAYS: !Ref RetentionDays
         BANCADA_LOG_LEVEL: !Ref LogLevel
         OTEL_EXPORTER_OTLP_ENDPOINT: !Ref OtlpEndpoint
-        OTEL_EXPORTER_OTLP_HEADERS: !Ref OtlpHeaders
+        OTEL_EXPORTER_OTLP_HEADERS: !If [HasOtlpHeaders, !Sub "{{resolve:secretsmanager:${OtlpHeadersSecret}}}", ""]
 
 Outputs:
   Url:
@@ -497,21 +500,21 @@ Resources:
         paths:
           /:
             x-amazon-apigateway-any-method: &accounts
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AccountsFunction.Arn}/invocations"
           /.well-known/jwks.json:
             x-amazon-apigateway-any-method: &tools
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ToolsFunction.Arn}/invocations"
           /api/developer/v1/agents:
             x-amazon-apigateway-any-method: &agents
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -522,7 +525,7 @@ Resources:
             x-amazon-apigateway-any-method: *agents
           /api/developer/v1/agents/{id1}/query:
             delete: &runs
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -531,7 +534,7 @@ Resources:
             options: *runs
             patch: *runs
             post: &runsStreamed
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -550,7 +553,7 @@ Resources:
             x-amazon-apigateway-any-method: *agents
           /api/v1/agents/{id1}/tools:
             x-amazon-apigateway-any-method: &agenttools
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -563,7 +566,7 @@ Resources:
             options: *agenttools
             patch: *agenttools
             post: &agenttoolsStreamed
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -592,7 +595,7 @@ Resources:
             x-amazon-apigateway-any-method: *runs
           /v1/agents/{id1}/mcp:
             delete: &mcp
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -601,7 +604,7 @@ Resources:
             options: *mcp
             patch: *mcp
             post: &mcpStreamed
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -623,7 +626,7 @@ Resources:
             x-amazon-apigateway-any-method: *agents
           /v1/agents/{id1}/skills:
             x-amazon-apigateway-any-method: &skills
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -645,9 +648,18 @@ Resources:
             x-amazon-apigateway-any-method: *agents
           /v1/agents/{id1}/versions/{id2}/restore:
             x-amazon-apigateway-any-method: *agents
+          /v1/assets:
+            x-amazon-apigateway-any-method: &images
+              responses: {}
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ImagesFunction.Arn}/invocations"
+          /v1/assets/{id1}:
+            x-amazon-apigateway-any-method: *images
           /v1/audit:
             x-amazon-apigateway-any-method: &activity
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -667,10 +679,53 @@ Resources:
             x-amazon-apigateway-any-method: *runs
           /v1/conversations/{id1}/messages:
             x-amazon-apigateway-any-method: *runs
+          /v1/export:
+            delete: *accounts
+            get: &accountsStreamed
+              responses: {}
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: !If [Streaming, STREAM, BUFFERED]
+                timeoutInMillis: !If [Streaming, 900000, 29000]
+                uri: !If
+                  - Streaming
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/${AccountsFunction.Arn}/response-streaming-invocations"
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AccountsFunction.Arn}/invocations"
+            options: *accounts
+            patch: *accounts
+            post: *accounts
+            put: *accounts
+          /v1/images/generations:
+            delete: *images
+            get: *images
+            options: *images
+            patch: *images
+            post: &imagesStreamed
+              responses: {}
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: !If [Streaming, STREAM, BUFFERED]
+                timeoutInMillis: !If [Streaming, 900000, 29000]
+                uri: !If
+                  - Streaming
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/${ImagesFunction.Arn}/response-streaming-invocations"
+                  - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ImagesFunction.Arn}/invocations"
+            put: *images
+          /v1/images/generations/{id1}:
+            x-amazon-apigateway-any-method: *images
           /v1/keys:
             x-amazon-apigateway-any-method: *accounts
           /v1/keys/{id1}:
             x-amazon-apigateway-any-method: *accounts
+          /v1/llm-catalog:
+            x-amazon-apigateway-any-method: &catalog
+              responses: {}
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${CatalogFunction.Arn}/invocations"
           /v1/mcp:
             delete: *mcp
             get: *mcp
@@ -690,7 +745,7 @@ Resources:
             x-amazon-apigateway-any-method: *accounts
           /v1/projects:
             x-amazon-apigateway-any-method: &integrations
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -713,7 +768,7 @@ Resources:
             options: *integrations
             patch: *integrations
             post: &integrationsStreamed
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -726,6 +781,8 @@ Resources:
             put: *integrations
           /v1/projects/{id1}/integrations/{id2}/tools/{id3}:
             x-amazon-apigateway-any-method: *integrations
+          /v1/providers:
+            x-amazon-apigateway-any-method: *catalog
           /v1/runs:
             x-amazon-apigateway-any-method: *runs
           /v1/runs/{id1}:
@@ -753,7 +810,7 @@ Resources:
             x-amazon-apigateway-any-method: *skills
           /v1/tool-secrets:
             x-amazon-apigateway-any-method: &secrets
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -768,7 +825,7 @@ Resources:
             options: *tools
             patch: *tools
             post: &toolsStreamed
-              responses: { default: { description: See openapi.json } }
+              responses: {}
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -824,6 +881,22 @@ Resources:
     Properties:
       Action: lambda:InvokeFunction
       FunctionName: !Ref AgenttoolsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  CatalogPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref CatalogFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  ImagesPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref ImagesFunction
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 

@@ -136,7 +136,7 @@ func writePaths(b *bytes.Buffer, paths map[string]map[string]target) {
 				lines = append(lines[:2], "responseTransferMode: !If [Streaming, STREAM, BUFFERED]", "timeoutInMillis: !If [Streaming, 900000, 29000]",
 					"uri: !If", "  - Streaming", "  - "+fmt.Sprintf(streamedURI, id), "  - "+fmt.Sprintf(bufferedURI, id))
 			}
-			fmt.Fprintf(b, "            %s: &%s\n              responses: { default: { description: See openapi.json } }\n", method, alias)
+			fmt.Fprintf(b, "            %s: &%s\n              responses: {}\n", method, alias)
 			b.WriteString("              x-amazon-apigateway-integration:\n")
 			for _, line := range lines {
 				fmt.Fprintf(b, "                %s\n", line)
