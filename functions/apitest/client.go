@@ -2,6 +2,7 @@ package apitest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
@@ -23,6 +24,7 @@ type Client struct {
 	Key       string
 	AccountID string
 	header    map[string]string
+	http      *http.Client // nil but in a [Simulation]
 }
 
 // WithKey returns the client with another key; "" sends none.
@@ -75,7 +77,7 @@ func (c *Client) Open(method, path string, body any) *http.Response {
 	for name, value := range c.header {
 		req.Header.Set(name, value)
 	}
-	resp, err := httpClient.Do(req)
+	resp, err := cmp.Or(c.http, httpClient).Do(req)
 	if err != nil {
 		c.T.Fatalf("%s %s: %v", method, path, err)
 	}

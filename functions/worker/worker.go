@@ -3,8 +3,14 @@
 package worker
 
 import (
+	"context"
+
+	"bancada/shared/agent"
+	"bancada/shared/agenttool"
+	"bancada/shared/event"
 	"bancada/shared/platform"
 	"bancada/shared/run"
+	"bancada/shared/scope"
 	"bancada/shared/vault"
 	"bancada/shared/webhook"
 	"bancada/shared/workflow"
@@ -16,7 +22,13 @@ func New(p platform.Ports) (workflow.Worker, error) {
 	if err != nil {
 		return workflow.Worker{}, err
 	}
+	agents := agent.NewStore(p.Store)
+	purgeTools := func(ctx context.Context, s scope.Scope, a agent.Agent) error {
+		return agenttool.Purge(ctx, p, s, a.Tenant, a.ID)
+	}
 	return workflow.Worker{Workflow: p.Workflow, Handlers: workflow.Handlers{
+		agent.Purge:  agents.PurgeHandler(purgeTools),
+		event.Kind:   event.New(p).Handler(agents.WebhookURL),
 		run.Kind:     runs.Handler(),
 		webhook.Kind: webhook.Handler(p),
 		vault.Sweep:  vault.New(p).Handler(),

@@ -145,6 +145,15 @@ func (s Store) Runnable(ctx context.Context, sc scope.Scope, id string) (Agent, 
 	return a, err
 }
 
+// WebhookURL returns an agent's webhook_url, or "" if it has none or has been purged.
+func (s Store) WebhookURL(ctx context.Context, sc scope.Scope, id string) (string, error) {
+	a, err := s.Get(ctx, sc, id)
+	if errors.Is(err, fault.AgentNotFound) {
+		return "", nil
+	}
+	return a.Value.WebhookURL, err
+}
+
 // Page lists the agents that match, newest first. With an external id it looks that one up instead of walking.
 func (s Store) Page(ctx context.Context, sc scope.Scope, f resource.Filter, externalID string, match func(Agent) bool) (resource.List[Agent], error) {
 	if externalID == "" {

@@ -140,9 +140,15 @@ func TestDefinitionIsValid(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	validate := func(definition string) ([]byte, error) {
+		node := testtools.Find(t, "asl-validator", "node/bin/node")
+		return exec.Command(node, validator, "--json-definition", definition).CombinedOutput()
+	}
 	deployed := strings.NewReplacer("${Partition}", "aws", "${WorkerArn}", "arn:aws:lambda:us-east-1:123456789012:function:worker").Replace(string(definition))
-	node := testtools.OnPath(t, "node")
-	if out, err := exec.Command(node, validator, "--json-definition", deployed).CombinedOutput(); err != nil {
+	if out, err := validate(deployed); err != nil {
 		t.Errorf("asl-validator: %v\n%s", err, out)
+	}
+	if out, err := validate(strings.Replace(deployed, `"Default": "Step"`, `"Default": "Nowhere"`, 1)); err == nil {
+		t.Errorf("asl-validator accepts a transition to no state:\n%s", out)
 	}
 }
