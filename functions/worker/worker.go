@@ -8,6 +8,7 @@ import (
 	"bancada/shared/agent"
 	"bancada/shared/agenttool"
 	"bancada/shared/event"
+	"bancada/shared/knowledge/index"
 	"bancada/shared/platform"
 	"bancada/shared/run"
 	"bancada/shared/scope"
@@ -27,10 +28,11 @@ func New(p platform.Ports) (workflow.Worker, error) {
 		return agenttool.Purge(ctx, p, s, a.Tenant, a.ID)
 	}
 	return workflow.Worker{Workflow: p.Workflow, Handlers: workflow.Handlers{
-		agent.Purge:  agents.PurgeHandler(purgeTools),
-		event.Kind:   event.New(p).Handler(agents.WebhookURL),
-		run.Kind:     runs.Handler(),
-		webhook.Kind: webhook.Handler(p),
-		vault.Sweep:  vault.New(p).Handler(),
+		agent.Purge:      agents.PurgeHandler(purgeTools),
+		event.Kind:       event.New(p).Handler(agents.WebhookURL),
+		index.UpkeepKind: {Step: index.New(p.Store, p.Blobs, index.NewCache(32<<20)).Step},
+		run.Kind:         runs.Handler(),
+		webhook.Kind:     webhook.Handler(p),
+		vault.Sweep:      vault.New(p).Handler(),
 	}}, nil
 }
