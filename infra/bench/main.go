@@ -1,0 +1,78 @@
+// Command bench measures `bancada serve` beside its peers, and beside itself with ten
+// times the data. Everything is on loopback, with instant stand-ins for the model and the
+// tool. Run it through scripts/bench, which gives it a network namespace of its own.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"time"
+)
+
+// bench is what every measurement needs.
+type bench struct {
+	binary, peers, dir string
+	rounds             int
+	standIn            string
+}
+
+func main() {
+	var b bench
+	flag.StringVar(&b.binary, "bancada", "", "the binary to measure")
+	flag.StringVar(&b.peers, "peers", "", "the node_modules folder that holds the peers")
+	flag.IntVar(&b.rounds, "rounds", 5, "how many times each figure is taken")
+	flag.Parse()
+	if err := b.run(flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b bench) run(only []string) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Minute)
+	defer cancel()
+	if b.dir, err = os.MkdirTemp("", "bancada-bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	standIn := startStandIn()
+	defer standIn.Close()
+	b.standIn = standIn.URL
+
+	for _, part := range []struct {
+		name string
+		run  func(context.Context) error
+	}{{"mcp", b.besideToolbox}, {"chat", b.besidePortkey}, {"growth", b.growth}} {
+		if len(only) == 0 || slices.Contains(only, part.name) {
+			if err := part.run(ctx); err != nil {
+				return fmt.Errorf("%s: %w", part.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// samples is one figure, taken once in each round.
+type samples []float64
+
+func (s samples) median() float64 { return slices.Sorted(slices.Values(s))[len(s)/2] }
+
+// show gives the median and the range.
+func (s samples) show(decimals int) string {
+	return fmt.Sprintf("%.*f (%.*f–%.*f)", decimals, s.median(), decimals, slices.Min(s), decimals, slices.Max(s))
+}
+
+func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
+
+func header(cells ...string) {
+	fmt.Println()
+	row(cells...)
+	fmt.Println("|" + strings.Repeat("---|", len(cells)))
+}

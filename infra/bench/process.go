@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// process is a server under measurement.
+type process struct {
+	url string
+	cmd *exec.Cmd
+}
+
+// start runs a program that listens on port, with its output in a file, and waits for it.
+func (b bench) start(ctx context.Context, port int, env []string, program string, args ...string) (*process, error) {
+	log, err := os.CreateTemp(b.dir, "log")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	addr := fmt.Sprint("127.0.0.1:", port)
+	p := &process{"http://" + addr, exec.CommandContext(ctx, program, args...)}
+	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append(os.Environ(), env...), log, log
+	if err := p.cmd.Start(); err != nil {
+		return nil, err
+	}
+	for range 300 {
+		if conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr); err == nil {
+			return p, conn.Close()
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	p.stop()
+	said, _ := os.ReadFile(log.Name()) // It only adds to the error.
+	return nil, fmt.Errorf("%s did not listen on %s: %s", program, addr, said)
+}
+
+func (p *process) stop() {
+	_ = p.cmd.Process.Kill() // It may have ended already.
+	_ = p.cmd.Wait()
+}
+
+// residentMB counts mapped files too, as ps does.
+func (p *process) residentMB() (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	_, rest, _ := strings.Cut(string(status), "VmRSS:")
+	var kB float64
+	_, scanErr := fmt.Sscan(rest, &kB)
+	return kB / 1024, errors.Join(err, scanErr)
+}
+
+// deployment is a Bancada with its defaults: keys, the vault, the guard, signing, logs and fsync are on.
+type deployment struct {
+	*process
+	key     string
+	standIn string
+}
+
+func (b bench) startBancada(ctx context.Context, port int) (*deployment, error) {
+	dir, err := os.MkdirTemp(b.dir, "bancada")
+	if err != nil {
+		return nil, err
+	}
+	config := filepath.Join(dir, "operator.yaml")
+	err = os.WriteFile(config, fmt.Appendf(nil, `providers:
+  - provider: standin
+    wire: chat
+    base_url: %s/v1
+    api_key_name: STANDIN_API_KEY
+    models: [{id: instant, context_window: 4096, supports_tools: true, input_cost_per_1m: 1, output_cost_per_1m: 1}]
+`, b.standIn), 0o600)
+	if err != nil {
+		return nil, err
+	}
+	d := &deployment{key: "bench-operator", standIn: b.standIn}
+	env := []string{"BANCADA_CONFIG=" + config, "BANCADA_ALLOW_NETWORKS=127.0.0.1/32", "BANCADA_OPERATOR_KEY=" + d.key, "STANDIN_API_KEY=stand-in-key"}
+	if d.process, err = b.start(ctx, port, env, b.binary, "serve", "--addr", fmt.Sprint("127.0.0.1:", port), "--data", filepath.Join(dir, "data")); err != nil {
+		return nil, err
+	}
+	account, err := d.post(ctx, "/v1/accounts", `{"name":"Bench"}`)
+	if d.key = account.OwnerKey; err == nil {
+		_, err = d.request(http.MethodPut, "/v1/tool-secrets", `{"name":"SHOP_TOKEN","value":"a-token-from-the-vault"}`, "").send(ctx)
+	}
+	if err != nil {
+		d.stop()
+	}
+	return d, err
+}
+
+func (d *deployment) request(method, path, body, want string) request {
+	return request{method, d.url + path, map[string]string{"Authorization": "Bearer " + d.key}, body, want}
+}
+
+type created struct {
+	ID             string `json:"id"`
+	OwnerKey       string `json:"owner_key"`
+	ConversationID string `json:"conversation_id"`
+}
+
+func (d *deployment) post(ctx context.Context, path, body string) (c created, err error) {
+	reply, err := d.request(http.MethodPost, path, body, "").send(ctx)
+	if err == nil {
+		err = json.Unmarshal(reply, &c)
+	}
+	return c, err
+}
+
+func (d *deployment) addTool(ctx context.Context, name string) error {
+	_, err := d.post(ctx, "/v1/tools", fmt.Sprintf(`{"name":%q,"description":"Look up an order.","url":"%s/orders",
+		"auth":{"type":"bearer","secret":"SHOP_TOKEN"},"body":{"id":"{{id}}"},
+		"input_schema":{"type":"object","required":["id"],"properties":{"id":{"type":"string"}}}}`, name, d.standIn))
+	return err
+}
+
+// addAgent takes further fields as JSON text that starts with a comma.
+func (d *deployment) addAgent(ctx context.Context, fields string) (id string, err error) {
+	agent, err := d.post(ctx, "/v1/agents", `{"name":"Bench","configuration":{"model":"standin/instant","system_prompt":"Be brief."}`+fields+`}`)
+	return agent.ID, err
+}
