@@ -1,0 +1,85 @@
+package functions_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"sync/atomic"
+	"testing"
+
+	"bancada/functions/apitest"
+	"bancada/shared/llm/llmtest"
+	"bancada/shared/platform"
+	"bancada/shared/store"
+)
+
+// countingStore counts the requests that DynamoDB would get.
+type countingStore struct {
+	store.Store
+	requests *atomic.Int64
+}
+
+func (s countingStore) Get(ctx context.Context, key store.Key) (store.Item, error) {
+	s.requests.Add(1)
+	return s.Store.Get(ctx, key)
+}
+
+func (s countingStore) BatchGet(ctx context.Context, keys ...store.Key) (map[store.Key]store.Item, error) {
+	s.requests.Add(int64(len(keys)+99) / 100)
+	return s.Store.BatchGet(ctx, keys...)
+}
+
+func (s countingStore) Query(ctx context.Context, q store.Query) (store.Page, error) {
+	s.requests.Add(1)
+	return s.Store.Query(ctx, q)
+}
+
+func (s countingStore) Write(ctx context.Context, ops ...store.Op) error {
+	s.requests.Add(1)
+	return s.Store.Write(ctx, ops...)
+}
+
+// storeRequests gives each of n tenants an agent and a tool, and returns what some requests then cost.
+func storeRequests(t testing.TB, n int) map[string]int64 {
+	var requests atomic.Int64
+	d, _ := apitest.WithModel(t, llmtest.Sequence(llmtest.Say("Hello.")), apitest.Options{Wrap: func(p platform.Ports) platform.Ports {
+		p.Store = countingStore{p.Store, &requests}
+		return p
+	}})
+	agents := make([]string, n)
+	for first := 0; first < n; first += 10 {
+		apitest.Together(10, func(i int) apitest.Reply {
+			tenant, name := fmt.Sprint("tenant-", first+i), fmt.Sprint("http_orders_", first+i)
+			agents[first+i] = d.NewAgent(M{"tenant_external_id": tenant, "tools": []string{name}})
+			return d.Post("/v1/tools", M{"name": name, "url": "https://shop.example/orders", "tenant_external_id": tenant}).Want(http.StatusCreated)
+		})
+	}
+	costs := map[string]int64{}
+	for who, c := range map[string]*apitest.Client{"owner": d.Client, "tenant": d.As("member", "tenant-7")} {
+		for what, send := range map[string]func() apitest.Reply{
+			"read": func() apitest.Reply { return c.Get("/v1/agents/" + agents[7]) },
+			"list": func() apitest.Reply { return c.Get("/v1/agents?limit=5") },
+			"run":  func() apitest.Reply { return c.Post("/v1/agents/"+agents[7]+"/query", M{"query": "Hello"}) },
+		} {
+			before := requests.Load()
+			send().Want(http.StatusOK)
+			costs[who+"-"+what] = requests.Load() - before
+		}
+	}
+	return costs
+}
+
+// BenchmarkTenants reports store requests, not time. Run it with -benchtime 1x.
+func BenchmarkTenants(b *testing.B) {
+	var few, many map[string]int64
+	for b.Loop() {
+		few, many = storeRequests(b, 10), storeRequests(b, 10_000)
+	}
+	if !maps.Equal(few, many) {
+		b.Errorf("store requests at 10 tenants: %v; at 10,000: %v", few, many)
+	}
+	for name, n := range many {
+		b.ReportMetric(float64(n), name+"-requests")
+	}
+}
