@@ -22,7 +22,12 @@ func (a agent) selects(s sqlservers.Server, query string, args M, want string) {
 }
 
 func TestPostgres(t *testing.T) {
-	s, a := sqlservers.Postgres(t, nil), newAgent(apitest.New(t).Client, nil)
+	d, _ := apitest.WithModel(t, callEveryTool)
+	s, a := sqlservers.Postgres(t, nil), onModel(d, nil)
+	slow := onModel(d, nil)
+	slow.add("Cobrar", "database", with(databaseAt(s, "SELECT pg_sleep(600)"), M{"allow_writes": true}), M{"timeout_ms": 2000})
+	slow.ask("{}").Want(200).Has(M{"tool_calls": []M{{"status": "unknown"}}})
+
 	a.selects(s, `SELECT 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid AS id, 12345678901234567.80 AS n, date '2026-03-01' AS d, '{"a": [1]}'::jsonb AS j`, nil,
 		`{"columns":["id","n","d","j"],"rows":[["a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11","12345678901234567.80","2026-03-01",{"a":[1]}]],"truncated":false}`)
 
@@ -38,7 +43,11 @@ func TestPostgres(t *testing.T) {
 }
 
 func TestMariaDB(t *testing.T) {
-	s, a := sqlservers.MariaDB(t), newAgent(apitest.New(t).Client, nil)
+	d, _ := apitest.WithModel(t, callEveryTool)
+	s, a := sqlservers.MariaDB(t), onModel(d, nil)
+	s.Exec(t, "CREATE TABLE produtos (nome text, preco decimal(8,2), ativo bool)", "INSERT INTO produtos VALUES ('Café', 19.90, 1), ('Chá', 5, 0)")
+	answersWith(onModel(d, nil), "Consultar catálogo", "database", databaseAt(s, "SELECT nome, preco FROM produtos WHERE ativo = 1 LIMIT 50"), `{}`, `"rows":[["Café","19.90"]]`)
+
 	a.selects(s, "SELECT NULL AS a, 'ç' AS b", nil, `{"columns":["a","b"],"rows":[[null,"ç"]],"truncated":false}`)
 	testQueries(t, a, s, "CREATE FUNCTION apaga() RETURNS int BEGIN DELETE FROM clientes; RETURN 1; END")
 }

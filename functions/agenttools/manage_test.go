@@ -130,6 +130,21 @@ func TestValidationNamesTheField(t *testing.T) {
 	}
 }
 
+func TestARefusalDoesNotQuoteTheCredential(t *testing.T) {
+	d := apitest.New(t)
+	a := newAgent(d.Client, nil)
+	for _, config := range []any{
+		with(databaseConfig, M{"password": 735193841}), with(databaseConfig, M{"password": []string{"735193841"}}),
+		with(databaseConfig, M{"password": "735193841", "port": "x"}), with(databaseConfig, M{"pasword": "735193841"}), `{"password":"735193841"}`,
+	} {
+		a.Post(a.tools(), M{"name": "x", "type": "database", "config": config}).Fails(400, "VALIDATION_FAILED").Lacks("735193841")
+	}
+	a.Post(a.tools(), M{"name": "x", "type": "mcp", "config": M{"server_url": "https://ana:735193841@mcp.loja.example"}}).Fails(400, "TOOL_URL_INVALID").Lacks("735193841")
+	if strings.Contains(d.Logs(), "735193841") {
+		t.Error("a credential is in the log")
+	}
+}
+
 func TestProbableMistakesAreWarnings(t *testing.T) {
 	a := newAgent(apitest.New(t).Client, nil)
 	for code, tool := range map[string]M{

@@ -1,6 +1,7 @@
 package agenttools_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -56,7 +57,7 @@ func (s *mcpServer) serve(w http.ResponseWriter, r request) {
 		w.Header().Set("Mcp-Session-Id", life)
 		reply(`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"stand-in","version":"1"}}`)
 	case r.Header.Get("Mcp-Session-Id") != life:
-		w.WriteHeader(map[bool]int{true: http.StatusNotFound, false: s.forgotten}[s.forgotten == 0])
+		http.Error(w, "No valid session ID provided", cmp.Or(s.forgotten, http.StatusNotFound))
 	case r.Header.Get("Mcp-Protocol-Version") != "2025-06-18":
 		w.WriteHeader(http.StatusNotAcceptable)
 	case m.ID == nil:
@@ -103,11 +104,13 @@ func (a agent) listed(server string) (names, warnings []string) {
 }
 
 func TestTheReferenceServer(t *testing.T) {
-	a := newAgent(apitest.New(t).Client, nil)
+	d, _ := apitest.WithModel(t, callEveryTool)
+	a := onModel(d, nil)
 	for transport, start := range map[string]func(testing.TB) string{"Streamable HTTP": everything.Streamable, "SSE": everything.SSE} {
 		t.Run(transport, func(t *testing.T) {
-			a := a.in(t)
-			server := a.add("Tudo", "mcp", M{"server_url": start(t)})
+			a, address := a.in(t), start(t)
+			answersWith(onModel(d, nil).in(t), "Eco", "mcp", M{"server_url": address, "allowed_tools": []string{"echo"}}, `{"message":"oi"}`, "Echo: oi")
+			server := a.add("Tudo", "mcp", M{"server_url": address})
 			if names, warnings := a.listed(server); !slices.Contains(names, "echo") || warnings != nil {
 				t.Errorf("got %v, with the warnings %v", names, warnings)
 			}
@@ -125,6 +128,7 @@ func TestTheReferenceServer(t *testing.T) {
 func TestMCPListings(t *testing.T) {
 	a := newAgent(apitest.New(t).Client, nil)
 	five := []string{"a", "b", "c", "d", "e"}
+	lookAhead := M{"name": "a", "inputSchema": M{"type": "object", "properties": M{"email": M{"type": "string", "pattern": `^(?!\.).+@.+$`}}}}
 	untyped := M{"name": "bad", "inputSchema": M{"type": "object", "properties": M{"x": M{}}}}
 	for _, c := range []struct {
 		name           string
@@ -135,6 +139,7 @@ func TestMCPListings(t *testing.T) {
 		{"five tools in pages of two", &mcpServer{tools: mcpTools(five...)}, nil, five, nil},
 		{"a repeated cursor", &mcpServer{tools: mcpTools(five...), stuck: true}, nil, five[:4], []string{"MCP_LIST_INCOMPLETE"}},
 		{"a bad schema and a bad name", &mcpServer{tools: append(mcpTools("a"), untyped, M{"name": 7})}, nil, five[:1], []string{"MCP_LIST_INCOMPLETE", "MCP_TOOL_SKIPPED"}},
+		{"a pattern with a look-ahead", &mcpServer{tools: []M{lookAhead}}, nil, five[:1], nil},
 		{"allowed_tools", &mcpServer{tools: mcpTools(five...)}, []string{"e", "z"}, five[4:], []string{"MCP_TOOL_MISSING"}},
 		{"an empty allowed_tools", &mcpServer{tools: mcpTools(five...)}, []string{}, nil, nil},
 	} {
@@ -169,6 +174,23 @@ func TestAnMCPServerForgetsItsSession(t *testing.T) {
 		s.restarts.Add(1)
 		pay(M{}, 1)
 		pay(M{"user_id": "ana"}, 1)
+	}
+}
+
+// A gateway may pass on a 400 from a tool that has already done its work.
+func TestAnotherHTTP400IsNotAForgottenSession(t *testing.T) {
+	a, s := newAgent(apitest.New(t).Client, nil), &mcpServer{tools: mcpTools("pay")}
+	s.answer = func(w http.ResponseWriter, _ request, reply func(string)) {
+		if s.ran.Load() == 1 {
+			reply(`{"content":[]}`)
+		} else {
+			http.Error(w, "charged, but the receipt could not be sent", http.StatusBadRequest)
+		}
+	}
+	server := a.add("Servidor", "mcp", M{"server_url": s.start(t).URL})
+	a.tryMCP(server, "pay", nil).Has(M{"ok": true})
+	if a.tryMCP(server, "pay", nil).Has(M{"error": M{"code": "TOOL_FAILED"}}); s.ran.Load() != 2 {
+		t.Errorf("two calls ran %d times", s.ran.Load())
 	}
 }
 

@@ -24,6 +24,9 @@ import (
 	"bancada/shared/toolbox"
 )
 
+// maxBatch bounds the calls that one request starts at once, and that the rate limit counts as one.
+const maxBatch = 16
+
 type routes struct {
 	box     *toolbox.Toolbox
 	agents  agent.Store
@@ -110,6 +113,10 @@ func (h routes) serve(ctx context.Context, c account.Caller, in input, a agent.A
 	}
 	if depth := shape.Depth(in.Body.Data); depth > shape.MaxDepth {
 		return reply{}, fault.ValidationFailed.New("the body nests %d levels deep, over the limit of %d", depth, shape.MaxDepth)
+	}
+	var batch []json.RawMessage
+	if json.Unmarshal(in.Body.Data, &batch) == nil && len(batch) > maxBatch {
+		return reply{}, fault.ValidationFailed.New("the batch has %d messages, over the limit of %d", len(batch), maxBatch)
 	}
 	tenant, err := toolbox.TenantOf(c.Scope, a.Tenant, in.Tenant)
 	if err != nil {

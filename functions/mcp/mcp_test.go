@@ -163,6 +163,7 @@ func TestTheProtocolsEdges(t *testing.T) {
 	d.Get("/v1/mcp").Fails(405, "METHOD_NOT_ALLOWED")
 	good := callBody("http_order", `{"id":1}`)
 	for _, body := range []string{
+		"[" + strings.Repeat(good+",", 16) + good + "]",
 		"", "{", `{"id":1}`, strings.Replace(good, "2.0", "1.0", 1), strings.Replace(good, `"id":1,`, "", 1),
 		strings.Replace(good, `"id":1,`, `"id":{},`, 1), callBody("http_order", strings.Repeat("[", 70)+strings.Repeat("]", 70)),
 	} {

@@ -13,6 +13,7 @@ import (
 
 	"bancada/shared/dispatch"
 	"bancada/shared/fault"
+	"bancada/shared/httpapi"
 	"bancada/shared/ids"
 	"bancada/shared/toolbox"
 )
@@ -91,6 +92,9 @@ func (o *offer) call(name string, arguments json.RawMessage) (*sdk.CallToolResul
 	if i < 0 {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %.140q", name)}
 	}
+	if httpapi.Repeated(o.ctx) { // Direct calls are not stored, so nothing can tell whether it was sent.
+		return textResult("An earlier request with this Idempotency-Key ended without an answer, so this call may have taken effect. It was not sent again.", true), nil
+	}
 	c := o.as
 	if c.ID = ids.New("call"); string(arguments) != "null" {
 		c.Arguments = arguments
@@ -99,7 +103,11 @@ func (o *offer) call(name string, arguments json.RawMessage) (*sdk.CallToolResul
 	if err != nil {
 		return nil, o.failure(err)
 	}
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: r.Text}}, IsError: r.Status != dispatch.Complete}, nil
+	return textResult(r.Text, r.Status != dispatch.Complete), nil
+}
+
+func textResult(text string, failed bool) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: failed}
 }
 
 // failure is an error within JSON-RPC, since other calls of the same batch may have run.

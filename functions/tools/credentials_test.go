@@ -72,7 +72,7 @@ func TestWhichSecretResolves(t *testing.T) {
 	create := func(c *apitest.Client, name, secret string, tenant any) string {
 		return "/v1/tools/" + c.Post("/v1/tools", M{"name": name, "url": shop.URL, "headers": M{"X-Key": "${secret:" + secret + "}"}, "tenant_external_id": tenant}).Want(201).ID() + "/test"
 	}
-	sends := func(c *apitest.Client, test string, body M, want string) {
+	sends := func(c *apitest.Client, test string, body any, want string) {
 		t.Helper()
 		unresolved, _ := c.Post(test, body).Want(200).At("unresolved_secrets").([]any)
 		equal(t, "the key sent", shop.One().Header.Get("X-Key"), want)
@@ -142,6 +142,26 @@ func TestOAuth(t *testing.T) {
 	message := try(d.Client, draft).Has(`{"error":{"code":"AUTH_FAILED"}}`).Lacks("wrong-secret").Str("error.message")
 	equal(t, "the refusal is quoted", strings.Contains(message, "401 invalid_client"), true)
 	shop.Take(0)
+}
+
+func TestALostTokenAfterARedirectIsNotCalledHarmless(t *testing.T) {
+	d := apitest.New(t)
+	putSecret(d.Client, "K", value)
+	var charged atomic.Bool
+	issuer := tooltest.New(t, func(w http.ResponseWriter, r *http.Request) {
+		if charged.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		answering(200, "application/json", `{"access_token":"about-to-expire","expires_in":1}`)(w, r)
+	})
+	shop := tooltest.New(t, func(w http.ResponseWriter, r *http.Request) {
+		charged.Store(true)
+		http.Redirect(w, r, "/receipt", http.StatusSeeOther)
+	})
+	message := try(d.Client, M{"url": shop.URL, "auth": M{"type": "oauth2", "secret": "K", "client_id": "app", "token_url": issuer.URL}}).Str("error.message")
+	equal(t, "it may have taken effect, in "+message, strings.Contains(message, "may have taken effect"), true)
+	shop.Take(1)
 }
 
 func TestSignatureAndTrustedHeaders(t *testing.T) {

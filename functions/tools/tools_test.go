@@ -140,10 +140,10 @@ func TestWarnings(t *testing.T) {
 	putSecret(d.Client, "PAY", "value", M{"allowed_hosts": []string{"pay.example"}})
 	got := d.Post("/v1/tools", M{
 		"name": "http_x", "url": nowhere + "/{id}", "input_schema": takes("unused"), "body": M{"a": "{{typo}}"},
-		"headers": M{"X-User-ID": "1", "A": "${secret:LATER}", "B": "${secret:PAY}"},
+		"headers": M{"X-User-ID": "1", "A": "${secret:LATER}", "X-Token": "${secret:PAY}", "X-Api-Key": "pasted"},
 	}).Want(201).Each("warnings", "code")
 	equal(t, "warnings", strings.Join(got, " "),
-		"HEADER_RESERVED PLACEHOLDER_UNKNOWN ARGUMENT_UNDECLARED ARGUMENT_UNUSED SECRET_NOT_FOUND SECRET_HOST_NOT_ALLOWED")
+		"CREDENTIAL_NOT_IN_VAULT HEADER_RESERVED PLACEHOLDER_UNKNOWN ARGUMENT_UNDECLARED ARGUMENT_UNUSED SECRET_NOT_FOUND SECRET_HOST_NOT_ALLOWED")
 
 	id := d.Post("/v1/tools", M{"name": "http_y", "url": "https://pay.example", "auth": M{"type": "bearer", "secret": "PAY"}}).Want(201).ID()
 	d.Delete("/v1/tool-secrets/PAY").Want(204)

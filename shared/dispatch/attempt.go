@@ -2,9 +2,11 @@ package dispatch
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http/httptrace"
 	"net/url"
 	"slices"
@@ -86,7 +88,7 @@ func (a *attempt) lost(ctx context.Context, err error) Result {
 	case ctx.Err() != nil:
 		r = failed(Cancelled, "the call was cancelled")
 	default:
-		r = failed(ConnectionFailed, "the connection to the tool failed: %v", err)
+		r = failed(ConnectionFailed, "the connection to the tool failed: %s", a.cause(err))
 	}
 	if !a.sent.Load() {
 		r.Text += ". The call was not sent."
@@ -98,6 +100,23 @@ func (a *attempt) lost(ctx context.Context, err error) Result {
 		r.Text += " Do not repeat it without checking."
 	}
 	return r
+}
+
+// cause describes a network error. Only a test shows addresses: a run's reader may be a
+// tenant, who is not told where the account's tools go.
+func (a *attempt) cause(err error) string {
+	switch {
+	case a.test:
+		return err.Error()
+	case errors.As(err, new(*net.DNSError)):
+		return "its host name could not be resolved"
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return "its TLS certificate is not trusted"
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Err.Error()
+	}
+	return err.Error()
 }
 
 // scrubError keeps a driver's message from carrying a secret to the log.

@@ -43,6 +43,9 @@ func (x *exchange) retry(ctx context.Context, request tool.Rendered) (Result, er
 			return Result{}, ours.error
 		}
 		if denied, ok := errors.AsType[tokenRefusal](err); ok {
+			if x.sent.Load() { // The token was for a redirect or a retry.
+				return x.lost(ctx, denied), nil
+			}
 			return failed(AuthFailed, "%v. The call had no effect.", denied), nil
 		}
 		passing := err != nil && !errors.Is(err, egress.ErrBlocked) || err == nil && answer.passing()

@@ -104,7 +104,7 @@ func (a *attempt) listMCP(ctx context.Context, config MCP, server mcpclient.Serv
 		// Two servers may each have a "search": the label tells the model whose it is.
 		description := a.scrub.Text(fmt.Sprintf("[%s] %s", cmp.Or(config.ServerName, a.tool.Name), cmp.Or(t.Description, t.Title, t.Name)))
 		listed := listedTool{a.scrub.Text(t.Name), fmt.Sprintf("%.*s", maxDescription, description), json.RawMessage(a.scrub.Text(string(t.InputSchema)))}
-		if err := tool.CheckSchema(listed.InputSchema); err != nil {
+		if err := tool.CheckListedSchema(listed.InputSchema); err != nil {
 			warn("MCP_TOOL_SKIPPED", "tool %.100q is not mounted: %s", listed.Name, fault.From(err).Message)
 			continue
 		}

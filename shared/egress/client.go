@@ -31,8 +31,10 @@ func (g *Guard) transport(idle time.Duration) *http.Transport {
 	}
 }
 
-// onceTransport keeps net/http from replaying. It replays only on a reused connection,
-// and only requests that look idempotent to it, so those get a connection of their own.
+// onceTransport keeps net/http from replaying. Over HTTP/1.1 it replays only on a reused
+// connection, and only requests that look idempotent to it, so those get a connection of
+// their own. Over HTTP/2 it would replay even a POST whose stream the server, or a proxy
+// before it, resets with PROTOCOL_ERROR after the work is done. So there is no HTTP/2.
 type onceTransport struct{ pooled, fresh *http.Transport }
 
 func (g *Guard) onceTransport() onceTransport {
@@ -40,6 +42,7 @@ func (g *Guard) onceTransport() onceTransport {
 	// connections are given up well before the five seconds that common servers allow.
 	t := onceTransport{pooled: g.transport(2 * time.Second), fresh: g.transport(0)}
 	t.fresh.DisableKeepAlives = true
+	t.pooled.ForceAttemptHTTP2, t.fresh.ForceAttemptHTTP2 = false, false
 	return t
 }
 

@@ -1,6 +1,8 @@
 package egress
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -109,6 +111,28 @@ func TestOnceNeverReplays(t *testing.T) {
 				t.Errorf("got %d requests and %v, want %d and an error", charges.Load(), err, c.want)
 			}
 		})
+	}
+}
+
+// Over HTTP/2, net/http sends even a POST again when its stream is reset with PROTOCOL_ERROR.
+func TestOnceAvoidsHTTP2(t *testing.T) {
+	protocols := make(chan string, 3)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { protocols <- r.Proto }))
+	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	g, roots := New(loopback), x509.NewCertPool()
+	roots.AddCert(server.Certificate())
+	once := g.once.Transport.(onceTransport)
+	for transport, want := range map[*http.Transport]string{g.client.Transport.(*http.Transport): "HTTP/2.0", once.pooled: "HTTP/1.1", once.fresh: "HTTP/1.1"} {
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+		if err := send(newClient(transport), http.MethodPost, server.URL, ""); err != nil {
+			t.Fatal(err)
+		}
+		if got := <-protocols; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 

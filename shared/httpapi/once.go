@@ -53,6 +53,12 @@ type claim struct {
 	BodyBlob string `json:"body_blob,omitempty"`
 }
 
+type repeatedKey struct{}
+
+// Repeated reports whether an earlier attempt with this Idempotency-Key left no answer. It
+// may have done its work, which matters where that work cannot be found again by its id.
+func Repeated(ctx context.Context) bool { return ctx.Value(repeatedKey{}) == true }
+
 func (e endpoint) once(ctx context.Context, c account.Caller, key string, req *http.Request, body []byte, call func(context.Context) (answer, error)) (answer, error) {
 	if len(key) > maxKeyLength {
 		return answer{}, fault.ValidationFailed.Field("Idempotency-Key", "must have at most %d characters", maxKeyLength)
@@ -72,6 +78,7 @@ func (e endpoint) once(ctx context.Context, c account.Caller, key string, req *h
 		// A caller that times out will ask again, and should find the answer waiting.
 		work = context.WithoutCancel(ctx)
 	}
+	work = context.WithValue(work, repeatedKey{}, held.Value.Repeated)
 	a, err := call(ids.Reserve(work, held.Value.Suffix))
 	if settleErr := e.settle(context.WithoutCancel(ctx), c, held, a, err); settleErr != nil && !errors.Is(settleErr, store.ErrConflict) {
 		slog.WarnContext(ctx, "idempotency claim not settled; a repeat waits for it to lapse", "error", settleErr)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,19 @@ type Schema struct {
 
 // CompileSchema compiles a schema without applying [CheckSchema]'s rules. An absent one
 // declares no argument. The error is fault.ToolSchemaInvalid.
-func CompileSchema(raw json.RawMessage) (*Schema, error) {
+func CompileSchema(raw json.RawMessage) (*Schema, error) { return compile(raw, patternOrAny) }
+
+// patternOrAny lets every text match a pattern that RE2 lacks the syntax for, such as a
+// look-ahead. Only a schema that came by [CheckListedSchema] can have one.
+func patternOrAny(pattern string) (jsonschema.Regexp, error) {
+	if re, err := regexp.Compile(pattern); err == nil {
+		return re, nil
+	}
+	return regexp.Compile("")
+}
+
+// compile uses RE2 when patterns is nil.
+func compile(raw json.RawMessage, patterns jsonschema.RegexpEngine) (*Schema, error) {
 	if absent(raw) {
 		raw = json.RawMessage(NoArguments)
 	}
@@ -35,6 +48,7 @@ func CompileSchema(raw json.RawMessage) (*Schema, error) {
 	}
 	const location = "bancada:///input_schema"
 	c := jsonschema.NewCompiler()
+	c.UseRegexpEngine(patterns)
 	c.UseLoader(jsonschema.SchemeURLLoader{}) // The default loader reads local files.
 	if err := c.AddResource(location, unordered(doc)); err != nil {
 		return nil, schemaFault("", "%v", err)
@@ -78,6 +92,9 @@ func (s *Schema) Parse(raw json.RawMessage) (Arguments, error) {
 	}
 	if err := checkNumbers(values); err != nil {
 		return Arguments{}, err
+	}
+	if !affordable(s.compiled, values) {
+		return Arguments{}, fmt.Errorf("checking the arguments against the tool's schema takes more than the limit of %d steps", maxSteps)
 	}
 	if err := s.compiled.Validate(unordered(values)); err != nil {
 		const most = 8

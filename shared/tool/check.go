@@ -50,8 +50,8 @@ func (d Definition) withDefaults() Definition {
 	d.TimeoutMS, d.IsActive, d.RequiresApproval = new(d.Timeout()), new(d.Active()), new(d.NeedsApproval())
 	d.ApprovalTimeoutMS = cmp.Or(d.ApprovalTimeoutMS, DefaultApprovalTimeoutMS)
 	d.MaxResponseChars = cmp.Or(d.MaxResponseChars, DefaultMaxResponseChars)
-	if d.Method == http.MethodGet && d.Repeatable() {
-		d.Idempotent = nil // Or it would outlive a change of method.
+	if d.Repeatable() == (d.Method == http.MethodGet) {
+		d.Idempotent = nil // A default that was merely echoed must not outlive a change of method.
 	}
 	if absent(d.Body) {
 		d.Body = nil

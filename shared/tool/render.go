@@ -124,9 +124,9 @@ func (w *renderer) loose(fixed []string) object {
 		spread, _ := args.values.get(w.in.Spread)
 		members, _ = spread.(object)
 	}
-	loose := object{}
+	loose, shadows := object{}, shadowing(fixed)
 	for _, m := range members {
-		if (w.in.Spread != "" || slices.Contains(args.declared, m.key)) && !names(named, m.key) && !shadows(m.key, fixed) {
+		if (w.in.Spread != "" || slices.Contains(args.declared, m.key)) && !names(named, m.key) && !shadows(m.key) {
 			loose = append(loose, m)
 		}
 	}

@@ -101,6 +101,10 @@ func TestRender(t *testing.T) {
 }
 
 func TestRenderRefuses(t *testing.T) {
+	many := `{"p":0`
+	for i := range maxMembers {
+		many += fmt.Sprintf(`,"p%d":0`, i)
+	}
 	for _, c := range []struct{ request, args, says string }{
 		{`{"url":"/pedidos/{{id}}"}`, `{}`, `"id" is required`},
 		{`{"url":"/pedidos/{{id}}"}`, `{"id":".."}`, "cannot be empty"},
@@ -111,6 +115,7 @@ func TestRenderRefuses(t *testing.T) {
 		{`{"url":"/","headers":{"X-Note":"{{n}}"}}`, `{"n":"a\r\nX-User-ID: 1"}`, "line break"},
 		{`{"url":"/","body":{"by":"${run:user_id}"}}`, `{}`, "no user_id"},
 		{`{"url":"/","body":"{{b}}","body_format":"form"}`, `{"b":[1]}`, "must be an object"},
+		{`{"method":"GET","url":"/"}`, many + "}", "at most 500"},
 	} {
 		if _, err := render(t, c.request, c.args); err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s with %s: got %v, want %q", c.request, c.args, err, c.says)

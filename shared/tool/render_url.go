@@ -104,19 +104,24 @@ func paramOf(pair template) (string, template) {
 	return name, value
 }
 
-// shadows reports whether some server would take name for one of the fixed parameters.
-func shadows(name string, fixed []string) bool {
-	name = paramKey(name)
-	return slices.ContainsFunc(fixed, func(f string) bool {
-		f = paramKey(f)
-		return strings.HasPrefix(name, f) || strings.HasPrefix(f, name)
-	})
+// shadowing returns a test of whether some server would take a name for one of the fixed parameters.
+func shadowing(fixed []string) func(name string) bool {
+	keys := make([]string, len(fixed))
+	for i, name := range fixed {
+		keys[i] = paramKey(name)
+	}
+	return func(name string) bool {
+		name = paramKey(name)
+		return slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(name, key) || strings.HasPrefix(key, name) })
+	}
 }
+
+var underscores = strings.NewReplacer(".", "_", " ", "_")
 
 // paramKey spells a name as the most lenient servers read it: ASP.NET ignores case, PHP
 // reads dots and spaces as underscores, and for many a[b] and [a] overwrite a.
 func paramKey(name string) string {
-	name = strings.NewReplacer(".", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(name)))
+	name = underscores.Replace(strings.ToLower(strings.TrimSpace(name)))
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '[' || r == ']' || r == 0 }), "[") + "["
 }
 
@@ -127,8 +132,8 @@ func styled(name string, v any, style Style, taken []string) []param {
 	if _, ok := v.(object); !ok {
 		return params
 	}
-	others := slices.DeleteFunc(slices.Clone(taken), func(t string) bool { return t == name })
-	return slices.DeleteFunc(params, func(p param) bool { return p.name != name && shadows(p.name, others) })
+	shadows := shadowing(slices.DeleteFunc(slices.Clone(taken), func(t string) bool { return t == name }))
+	return slices.DeleteFunc(params, func(p param) bool { return p.name != name && shadows(p.name) })
 }
 
 func (w *renderer) templateParams(templates map[string]string, styles map[string]Style, taken []string) []param {
@@ -140,7 +145,14 @@ func (w *renderer) templateParams(templates map[string]string, styles map[string
 	return params
 }
 
+// maxMembers bounds the work of comparing each member's names with every other's.
+const maxMembers = 500
+
 func (w *renderer) memberParams(members object, taken []string) []param {
+	if len(members) > maxMembers {
+		w.fail("a query or a form takes at most %d arguments", maxMembers)
+		return nil
+	}
 	taken = slices.Clone(taken)
 	for _, m := range members {
 		taken = append(taken, m.key)

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
 	"bancada/shared/fault"
 )
 
@@ -28,7 +30,13 @@ var (
 
 // CheckSchema applies the rules that let every provider accept an input_schema. An
 // absent schema passes. The error is fault.ToolSchemaInvalid, with the path of the first fault.
-func CheckSchema(raw json.RawMessage) error {
+func CheckSchema(raw json.RawMessage) error { return checkSchema(raw, nil) }
+
+// CheckListedSchema is [CheckSchema] for a schema that a server lists and enforces itself.
+// Its patterns may use any syntax: those that RE2 cannot read are left to the server.
+func CheckListedSchema(raw json.RawMessage) error { return checkSchema(raw, patternOrAny) }
+
+func checkSchema(raw json.RawMessage, patterns jsonschema.RegexpEngine) error {
 	if absent(raw) {
 		return nil
 	}
@@ -58,7 +66,7 @@ func CheckSchema(raw json.RawMessage) error {
 	if err := (schemaWalk{root}).node(root, "", false, nil); err != nil {
 		return err
 	}
-	_, err = CompileSchema(raw)
+	_, err = compile(raw, patterns)
 	return err
 }
 

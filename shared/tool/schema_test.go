@@ -3,6 +3,7 @@ package tool
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,6 +95,52 @@ func TestParseExplainsToTheModel(t *testing.T) {
 		_, err := schema.Parse(json.RawMessage(args))
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
+		}
+	}
+}
+
+func TestOnlyAListedSchemaMayHaveALookAhead(t *testing.T) {
+	raw := json.RawMessage(withProperties(`{"to":{"type":"string","pattern":"^(?!admin)"},"cep":{"type":"string","pattern":"^\\d{8}$"}}`))
+	if err := CheckSchema(raw); err == nil || !strings.Contains(err.Error(), "properties.to") {
+		t.Errorf("got %v, want a refusal of the pattern that cannot be enforced", err)
+	}
+	if err := CheckListedSchema(raw); err != nil {
+		t.Fatal(err)
+	}
+	schema, err := CompileSchema(raw)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for args, fits := range map[string]bool{`{"to":"ana","cep":"01310100"}`: true, `{"to":"ana","cep":"013"}`: false} {
+		if _, err := schema.Parse(json.RawMessage(args)); (err == nil) != fits {
+			t.Errorf("%s: got %v", args, err)
+		}
+	}
+}
+
+// Unbounded, each refused case would take 2^50 steps.
+func TestCheckingArgumentsIsBounded(t *testing.T) {
+	doubling := `{"type":"object","properties":{"a":{"$ref":"#/$defs/d0"}},"$defs":{"d50":{"type":"string"}`
+	for i := range 50 {
+		doubling += fmt.Sprintf(`,"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i, i+1)
+	}
+	nested := func(depth int) string { return strings.Repeat(`{"a":`, depth) + "{}" + strings.Repeat("}", depth) }
+	recursive := withProperties(`{"a":{"allOf":[{"$ref":"#"},{"$ref":"#"}]}}`)
+	for _, c := range []struct {
+		name, schema, args string
+		refused            bool
+	}{
+		{"alternatives that double", doubling + "}}", `{"a":1}`, true},
+		{"recursion that doubles", recursive, nested(50), true},
+		{"the same, with shallow arguments", recursive, nested(5), false},
+		{"a long list", withProperties(`{"a":{"type":"array","items":{"type":"integer"}}}`), `{"a":[` + strings.Repeat("1,", 20_000) + `1]}`, false},
+	} {
+		schema, err := CompileSchema(json.RawMessage(c.schema))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := schema.Parse(json.RawMessage(c.args)); (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "steps") {
+			t.Errorf("%s: got %v", c.name, err)
 		}
 	}
 }

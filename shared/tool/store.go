@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"iter"
@@ -208,4 +209,9 @@ func (st *Store) confirm(ctx context.Context, s scope.Scope, integrationID strin
 	return err
 }
 
-func sameJSON[T any](a, b T) bool { return len(resource.ChangedFields(a, b)) == 0 }
+// sameJSON reports whether a and b would be stored alike.
+func sameJSON[T any](a, b T) bool {
+	x, errA := shape.Marshal(a)
+	y, errB := shape.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(x, y)
+}

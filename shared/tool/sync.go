@@ -212,7 +212,7 @@ func (y syncer) update(ctx context.Context, asked Definition, r review, e Entry)
 		want.RequiresApproval = e.Value.RequiresApproval
 		want.ApprovalTimeoutMS = cmp.Or(asked.ApprovalTimeoutMS, e.Value.ApprovalTimeoutMS)
 	}
-	if sameTool(e.Value, want) {
+	if sameJSON(e.Value, want) {
 		return Unchanged, nil
 	}
 	if y.DryRun {
@@ -226,11 +226,6 @@ func (y syncer) update(ctx context.Context, asked Definition, r review, e Entry)
 		return Updated, store.ErrConflict
 	}
 	return Updated, err
-}
-
-func sameTool(a, b Tool) bool {
-	a.Idempotent, b.Idempotent = new(a.Repeatable()), new(b.Repeatable())
-	return sameJSON(a, b)
 }
 
 func (y syncer) prune(ctx context.Context, items []SyncItem) ([]SyncResult, error) {

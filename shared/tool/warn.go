@@ -15,6 +15,9 @@ var nearMiss = regexp.MustCompile(`\$\{[^{}]*\}|\{\{`)
 // singleBrace finds OpenAPI's spelling of a path parameter.
 var singleBrace = regexp.MustCompile(`\{\w+\}`)
 
+// credentialHeader matches the usual names of headers that carry a credential.
+var credentialHeader = regexp.MustCompile(`(?i)(authorization|api[-_]?key|token|secret|password)$`)
+
 func (r Request) templateWarnings() []fault.Warning {
 	var warnings []fault.Warning
 	warn := func(code, format string, args ...any) { warnings = append(warnings, fault.Warn(code, format, args...)) }
@@ -22,6 +25,9 @@ func (r Request) templateWarnings() []fault.Warning {
 	for _, name := range sortedKeys(r.Headers) {
 		if ReservedHeader(name) {
 			warn("HEADER_RESERVED", "headers.%s is set by Bancada, so this value is never sent", name)
+		}
+		if value := r.Headers[name]; credentialHeader.MatchString(name) && value != "" && !hasPlaceholder(value) {
+			warn("CREDENTIAL_NOT_IN_VAULT", "headers.%s looks like a credential. Written here it is not encrypted, masked or scrubbed; store it with PUT /v1/tool-secrets and write ${secret:NAME}", name)
 		}
 	}
 	for field, t := range r.templates() {
@@ -51,7 +57,7 @@ func (r Request) Warnings(schema json.RawMessage) []fault.Warning {
 	doc, _ := parseJSON(schema) // An absent schema declares nothing.
 	root, _ := doc.(object)
 	declared := sortedKeys(schemaWalk{root}.declared(root, map[string]bool{}))
-	named, fixed := r.Arguments(), r.fixedParams()
+	named, shadows := r.Arguments(), shadowing(r.fixedParams())
 	for _, name := range named {
 		if !slices.ContainsFunc(declared, func(d string) bool { return names([]string{name}, d) }) {
 			warn("ARGUMENT_UNDECLARED", "{{%s}} is not in input_schema, so the model will not know to send it", name)
@@ -60,7 +66,7 @@ func (r Request) Warnings(schema json.RawMessage) []fault.Warning {
 	for _, name := range declared {
 		switch {
 		case names(named, name):
-		case shadows(name, fixed):
+		case shadows(name):
 			warn("ARGUMENT_UNUSED", "the argument %q is never sent: the URL, query or auth sets that name", name)
 		case body != nil && r.takesBody():
 			warn("ARGUMENT_UNUSED", "the argument %q is never sent: there is a body, and no template names it", name)

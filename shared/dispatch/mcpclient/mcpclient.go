@@ -92,9 +92,7 @@ func (c *Client) use(ctx context.Context, to Server, request func(*session) (exc
 		s.use(to.Headers)
 		x, err := request(s)
 		c.release(ctx, to.Owner, s, x)
-		// The protocol says 404 for a forgotten session; servers built on its examples say 400.
-		forgotten := x.status == http.StatusNotFound || x.status == http.StatusBadRequest
-		if err == nil || x.sent && !forgotten {
+		if err == nil || x.sent && !x.forgotten {
 			return x, err
 		}
 	}

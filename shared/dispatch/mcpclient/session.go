@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"regexp"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -44,6 +46,8 @@ type exchange struct {
 	status int
 	reply  *jsonrpc.Response
 	err    error // From the network, as it was before the SDK made text of it.
+	// forgotten means that the server refused the request unprocessed, since it has no such session.
+	forgotten bool
 }
 
 // connect opens a session over Streamable HTTP, or else over SSE, as the protocol advises.
@@ -78,15 +82,18 @@ func (s *session) open(ctx context.Context, t mcp.Transport) (err error) {
 	client.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			s.note(func(x *exchange) { *x = exchange{} })
-			return next(ctx, method, req)
+			result, err := next(ctx, method, req)
+			if agreed, ok := result.(*mcp.InitializeResult); ok && err == nil {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				s.version = agreed.ProtocolVersion
+			}
+			return result, err
 		}
 	})
 	if s.sdk, err = client.Connect(ctx, tapped{t, s}, nil); err != nil {
 		return s.seen().explain(err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.version = s.sdk.InitializeResult().ProtocolVersion
 	return nil
 }
 
@@ -145,6 +152,7 @@ func (s *session) use(headers headerFunc) {
 // an SSE server's choice of endpoint can then leave.
 func (s *session) RoundTrip(r *http.Request) (*http.Response, error) {
 	resp, err := s.send(r)
+	forgotten := err == nil && r.Header.Get("Mcp-Session-Id") != "" && disownsSession(resp)
 	// Only a request's own POST counts: not a redirect, a later notice, or the session's end.
 	s.note(func(x *exchange) {
 		switch {
@@ -152,7 +160,7 @@ func (s *session) RoundTrip(r *http.Request) (*http.Response, error) {
 		case err != nil:
 			x.err = err
 		case resp.StatusCode/100 != 3:
-			x.status = resp.StatusCode
+			x.status, x.forgotten = resp.StatusCode, forgotten
 		}
 	})
 	if err != nil {
@@ -160,6 +168,21 @@ func (s *session) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	resp.Body = &boundedBody{resp.Body, s, maxMessage}
 	return resp, nil
+}
+
+// noSession matches what the SDKs and their examples say of a session that they do not have.
+var noSession = regexp.MustCompile(`(?i)session[ -]id|not initialized`)
+
+// disownsSession reports whether resp says that the server has no such session. The protocol
+// says 404. Many servers say 400, which may also be a tool's own failure, so their words decide.
+func disownsSession(resp *http.Response) bool {
+	if resp.StatusCode != http.StatusBadRequest {
+		return resp.StatusCode == http.StatusNotFound
+	}
+	defer resp.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, 4<<10)) // What cannot be read says nothing.
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return noSession.Match(body)
 }
 
 func (s *session) send(r *http.Request) (*http.Response, error) {
@@ -172,7 +195,7 @@ func (s *session) send(r *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("the server points to %s, outside its origin; that was not followed", r.URL.Host)
 	}
 	r = r.Clone(httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{
-		WroteHeaders: func() { s.note(func(x *exchange) { x.sent = true }) },
+		GotConn: func(httptrace.GotConnInfo) { s.note(func(x *exchange) { x.sent = true }) },
 	}))
 	if r.GetBody != nil {
 		r.Body, _ = r.GetBody()

@@ -3,6 +3,7 @@
 package tooltest
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -41,6 +42,7 @@ func New(t testing.TB, handler http.HandlerFunc) *Endpoint {
 			_, _ = io.WriteString(w, "ok")
 			return
 		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		handler(w, r)
 	}))
 	t.Cleanup(server.Close)
