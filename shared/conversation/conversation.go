@@ -99,10 +99,16 @@ func (c *Conversation) shelves() []journal.Shelf {
 	return shelves
 }
 
-// Store keeps conversations for Retention after their last change. It is safe for concurrent use.
+// Store keeps conversations. It is safe for concurrent use, and holds a cache: keep one.
 type Store struct {
-	Journal   journal.Journal
-	Retention time.Duration
+	journal   journal.Journal
+	retention time.Duration
+	recent    *recent
+}
+
+// NewStore returns a store that keeps a conversation for retention after its last change.
+func NewStore(j journal.Journal, retention time.Duration) Store {
+	return Store{j, retention, newRecent()}
 }
 
 func notFound() error { return fault.ConversationNotFound.New("no such conversation") }
@@ -118,9 +124,9 @@ func (st Store) Get(ctx context.Context, s scope.Scope, id string) (Conversation
 
 func (st Store) read(ctx context.Context, s scope.Scope, id string) (Conversation, error) {
 	var r store.Record[Conversation]
-	s, err := directory.Locate(ctx, st.Journal.Store, s, id)
+	s, err := directory.Locate(ctx, st.journal.Store, s, id)
 	if err == nil {
-		r, err = store.Read[Conversation](ctx, st.Journal.Store, key(s, id, "head"))
+		r, err = store.Read[Conversation](ctx, st.journal.Store, key(s, id, "head"))
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		err = notFound()
@@ -133,11 +139,11 @@ func (st Store) read(ctx context.Context, s scope.Scope, id string) (Conversatio
 // changed since it was read, and c as it is once they are written. The first op is c's own.
 func (st Store) Save(ctx context.Context, c Conversation, turns ...Turn) (Conversation, []store.Op, error) {
 	c.UpdatedAt = time.Now().UTC().Truncate(time.Millisecond)
-	expires := c.UpdatedAt.Add(st.Retention)
+	expires := c.UpdatedAt.Add(st.retention)
 	ops := make([]store.Op, 1, 5)
 	for _, turn := range turns {
 		turn.Number = c.Turns
-		op, err := st.Journal.Put(ctx, c.Account, c.turnKey(turn.Number), turn, expires)
+		op, err := st.journal.Put(ctx, c.Account, c.turnKey(turn.Number), turn, expires)
 		if err != nil {
 			return c, nil, err
 		}
@@ -160,7 +166,7 @@ func (st Store) Write(ctx context.Context, c Conversation, turns ...Turn) (Conve
 	if err != nil {
 		return c, err
 	}
-	return c, st.Journal.Commit(ctx, ops...)
+	return c, st.journal.Commit(ctx, ops...)
 }
 
 // Erase removes a conversation that has been marked Deleted, with its turns. Repeating it
@@ -173,16 +179,17 @@ func (st Store) Erase(ctx context.Context, s scope.Scope, id string) error {
 	if !c.Deleted {
 		return notFound()
 	}
+	st.recent.forget(&c)
 	for q := (store.Query{Table: store.Activity, Partition: c.headKey().Partition, Prefix: turnPrefix, Limit: store.MaxOps}); ; {
-		page, err := st.Journal.Store.Query(ctx, q)
+		page, err := st.journal.Store.Query(ctx, q)
 		if err != nil {
 			return err
 		}
-		if err := st.Journal.Erase(ctx, page.Items); err != nil {
+		if err := st.journal.Erase(ctx, page.Items); err != nil {
 			return err
 		}
 		if q.After = page.Next; q.After == "" {
-			return st.Journal.Store.Write(ctx, append(directory.Remove(c.scope(), id, c.shelves()...), store.Delete(c.headKey()))...)
+			return st.journal.Store.Write(ctx, append(directory.Remove(c.scope(), id, c.shelves()...), store.Delete(c.headKey()))...)
 		}
 	}
 }
@@ -198,7 +205,7 @@ type Filter struct {
 // List returns a page of the conversations that s owns, newest first, and the next page's cursor or "".
 func (st Store) List(ctx context.Context, s scope.Scope, f Filter, cursor string, limit int) ([]Conversation, string, error) {
 	l := journal.Listing{Shelf: journal.Narrowest(s, f.Tenant, f.AgentID), Tenant: f.Tenant, Cursor: cursor, Limit: limit}
-	return journal.List(ctx, st.Journal.Store, directory, s, l, func(s scope.Scope, id string) store.Key { return key(s, id, "head") },
+	return journal.List(ctx, st.journal.Store, directory, s, l, func(s scope.Scope, id string) store.Key { return key(s, id, "head") },
 		func(c *Conversation) bool {
 			return !c.Deleted && (f.AgentID == "" || slices.Contains(c.Agents, f.AgentID)) &&
 				(f.UserID == "" || c.UserID == f.UserID) && (f.Status == "" || c.Status == f.Status)

@@ -44,18 +44,33 @@ type Shed struct {
 // History is consecutive turns, oldest first.
 type History []Turn
 
-// History returns the latest turns that could fit a window of so many tokens. What it
-// reads is bounded by the window, not by the length of the conversation.
+// History returns the latest turns that could fit a window of so many tokens, which the
+// caller must not change. It reads only the turns that this process has not read lately,
+// and never more than the window holds.
 func (st Store) History(ctx context.Context, c Conversation, window int) (History, error) {
 	from := c.Shed.Before
 	if window > c.Shed.Window {
 		from = 0
 	}
+	known := st.recent.since(&c, from)
+	if len(known) == 0 || time.Since(known[0].At) >= st.retention {
+		known = nil // Only the store can tell which turns have expired.
+	} else {
+		from = known[len(known)-1].Number + 1
+	}
 	tokens := 0
-	return st.back(ctx, c, from, c.Turns, func(t Turn) bool {
+	h, err := st.back(ctx, c, from, c.Turns, func(t Turn) bool {
 		tokens += t.tokens()
 		return tokens <= window
 	})
+	if err != nil {
+		return nil, err
+	}
+	if tokens <= window {
+		h = slices.Concat(known, h)
+	}
+	st.recent.keep(&c, h)
+	return h, nil
 }
 
 // Page returns up to limit turns that precede turn number before, and whether there may be earlier ones.
@@ -78,11 +93,11 @@ func (st Store) back(ctx context.Context, c Conversation, from, end int, more fu
 	last := c.turnKey(end)
 	q := store.Query{Table: last.Table, Partition: last.Partition, Prefix: turnPrefix, After: last.Sort, Descending: true, Limit: end - from}
 	var h History
-	for item, err := range store.All(ctx, st.Journal.Store, q) {
+	for item, err := range store.All(ctx, st.journal.Store, q) {
 		if err != nil {
 			return nil, err
 		}
-		turn, err := journal.Decode[Turn](ctx, st.Journal, item)
+		turn, err := journal.Decode[Turn](ctx, st.journal, item)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +116,8 @@ func (h History) Fit(room int) History {
 	if tokens <= room {
 		return h
 	}
-	for len(h) > 1 && tokens > room*3/4 || len(h) == 1 && tokens > room {
+	// The latest answered turn stays if it fits at all.
+	for len(h) > 0 && (tokens > room || tokens > room*3/4 && tokens > h[0].tokens()) {
 		tokens, h = tokens-h[0].tokens(), h[1:]
 	}
 	return h
@@ -118,7 +134,7 @@ func (h History) Tokens() int {
 
 // Messages returns the history as a model is sent it.
 func (h History) Messages() []llm.Message {
-	var messages []llm.Message
+	messages := make([]llm.Message, 0, 2*len(h))
 	for _, t := range h {
 		if !t.Unanswered {
 			messages = append(messages, t.Messages...)

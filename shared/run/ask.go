@@ -48,7 +48,7 @@ func (d *driver) ask(ctx context.Context, su *setup) error {
 		return d.openCalls(ctx, &s)
 	}
 	if su.JSON && s.Finish != llm.FinishRefusal {
-		if s.Message.Text, err = d.checkAnswer(su, s.Message.Text); err != nil {
+		if err := d.checkAnswer(su, s.Message.Text); err != nil {
 			message := err.Error()
 			if s.Finish == llm.FinishLength {
 				message += "; it was cut off at max_tokens"
@@ -65,7 +65,7 @@ func (d *driver) consult(ctx context.Context, question gateway.Step) (answer gat
 	}
 	lost := d.during(ctx, func(ctx context.Context) func() {
 		answer, err = d.models.Ask(ctx, question)
-		return func() { d.unsaved = append(d.unsaved, answer.Charges...) }
+		return func() { d.charges = spend(d.charges, d.run.AgentID(), answer.Charges) }
 	})
 	if lost != nil {
 		return answer, lost

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -15,7 +14,6 @@ import (
 	"bancada/shared/fault"
 	"bancada/shared/ids"
 	"bancada/shared/platform"
-	"bancada/shared/store"
 	"bancada/shared/webhook"
 	"bancada/shared/workflow"
 )
@@ -24,13 +22,15 @@ type scenario struct {
 	script     [][]string
 	takes      map[string]time.Duration
 	background bool
+	// keyed runs are stored before the model is asked, and the others only after.
+	keyed bool
 }
 
 // draw makes a run of two or three steps with one to three calls each. The first seeds are
 // fixed, so that every kind of tool and both ways of driving are sure to be there.
 func draw(seed uint64) scenario {
 	random, names := rand.New(rand.NewPCG(seed, 0)), slices.Sorted(maps.Keys(toolSettings))
-	s := scenario{takes: map[string]time.Duration{}, background: seed%3 == 2}
+	s := scenario{takes: map[string]time.Duration{}, background: seed%3 == 2, keyed: seed%2 == 1}
 	for _, name := range names {
 		s.takes[name] = time.Duration(random.IntN(2500)) * time.Millisecond
 	}
@@ -64,7 +64,7 @@ func TestACrashAtAnyMomentRepeatsNothing(t *testing.T) {
 					}
 				}
 				t.Logf("%d moments: %v", moment-1, seen)
-				if seen["completed"] == 0 || seen["failed"] == 0 || seed < 2 && (seen["unknown"] == 0 || seen["repeat"] == 0) {
+				if seen["completed"] == 0 || seen["failed"] == 0 && draw(seed).keyed || seed < 2 && (seen["unknown"] == 0 || seen["repeat"] == 0) {
 					t.Errorf("the crashes missed an outcome: %v", seen)
 				}
 			})
@@ -80,7 +80,10 @@ func crash(t *testing.T, ports platform.Ports, s scenario, moment int64, seen ma
 	first, outsider := w.start(), w.build()
 	first.fuse.Store(moment)
 	outsider.workflow = first.queue
-	ctx, hangUp := context.WithCancel(ids.Reserve(t.Context(), ids.Suffix()))
+	ctx, hangUp := context.WithCancel(t.Context())
+	if s.keyed {
+		ctx = ids.Reserve(ctx, ids.Suffix())
+	}
 	var request sync.WaitGroup
 	answered := false
 	request.Go(func() {
@@ -98,16 +101,19 @@ func crash(t *testing.T, ports platform.Ports, s scenario, moment int64, seen ma
 			current = w.start()
 			outsider.workflow = current.queue
 		}
-		r, err := outsider.Get(t.Context(), w.caller.Scope, ids.For(ctx, "run"))
-		if errors.Is(err, fault.RunNotFound) {
+		all := outsider.runs()
+		if len(all) == 0 {
+			time.Sleep(time.Hour)
+			if answered || len(w.received) > 0 || current.queue.Pending() > 0 {
+				t.Error("a run that was never stored answered 202, called a tool or left a job")
+			}
 			current.stop()
 			hangUp()
 			return true // It died before its first write.
 		}
-		if must(t, err); time.Now().After(deadline) {
-			t.Fatalf("after dying at moment %d the run never ended: %+v", moment, r)
+		if v = all[0]; time.Now().After(deadline) {
+			t.Fatalf("after dying at moment %d the run never ended: %+v", moment, v)
 		}
-		v = r.View(true)
 		outsider.attend(v)
 	}
 	died := first.dead.Load()
@@ -179,6 +185,7 @@ func TestRacingDriversNeverBothDispatch(t *testing.T) {
 			must(t, err)
 			first.lag = lag
 			job := session.Run.job()
+			job.At = now()
 			var racers sync.WaitGroup
 			racers.Go(func() { _ = session.Wait(t.Context(), nil) }) // A stall may fail it; the audit judges the run.
 			for range 3 {
@@ -216,30 +223,6 @@ func work(ctx context.Context, h workflow.Handler, job workflow.Job) {
 		tasks.Wait()
 		time.Sleep(500 * time.Millisecond)
 	}
-}
-
-// unsure reports every write that it applies as failed.
-type unsure struct{ store.Store }
-
-func (s unsure) Write(ctx context.Context, ops ...store.Op) error {
-	if err := s.Store.Write(ctx, ops...); err != nil {
-		return err
-	}
-	return fault.ServiceUnavailable.New("the reply was lost")
-}
-
-func TestAWriteWhoseReplyIsLostCountsOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t, openFolder(t), []string{"http_charge"})
-		p := w.start()
-		p.journal.Store = unsure{p.journal.Store}
-		r, err := p.query(t.Context(), Request{}, nil)
-		must(t, err)
-		if v := r.View(true); v.Status != Completed || !slices.Equal(statuses(v), []CallStatus{CallComplete}) {
-			t.Errorf("got %s with calls %v", v.Status, statuses(v))
-		}
-		p.audit(r.View(true))
-	})
 }
 
 func TestAnAbandonedRunFreesItsConversationAndItsKey(t *testing.T) {

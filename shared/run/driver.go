@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"bancada/shared/conversation"
-	"bancada/shared/llm"
 	"bancada/shared/store"
 )
 
@@ -41,8 +40,9 @@ type driver struct {
 	conversation *conversation.Conversation
 	history      *conversation.History
 
-	// unsaved is what models have used since the last write.
-	unsaved []llm.Charge
+	// charges is all that the run has used. Every write carries the total, so one that is
+	// made again after its reply was lost counts nothing twice.
+	charges []charge
 }
 
 // advance does what the run needs next. It reports false when that is to wait for calls
@@ -91,14 +91,8 @@ func (d *driver) commit(ctx context.Context, edit func(context.Context, *change)
 		if d.run.Over() || d.run.Lease.Epoch != d.epoch {
 			return errLost
 		}
-		err := d.apply(ctx, d.run, func(c *change) error {
-			c.spend(d.unsaved)
-			c.Lease.Until = now().Add(leaseTime)
-			return edit(ctx, c)
-		})
-		if err == nil {
-			d.unsaved = nil
-		} else if conflicted(err) {
+		err := d.write(ctx, edit)
+		if conflicted(err) {
 			d.conversation = nil
 			if err := d.reload(ctx, d.run); err != nil {
 				return err
@@ -108,13 +102,44 @@ func (d *driver) commit(ctx context.Context, edit func(context.Context, *change)
 	})
 }
 
+// unchanged is the edit that only renews the lease.
+func unchanged(context.Context, *change) error { return nil }
+
+// write is one try at a commit. A run's first write also brings its input, its place in
+// the lists and its conversation's lock. The setup stays in memory until the run is supervised.
+func (d *driver) write(ctx context.Context, edit func(context.Context, *change) error) error {
+	held := d.conversation
+	err := d.apply(ctx, d.run, func(c *change) error {
+		c.Charges, c.Lease.Until = d.charges, now().Add(leaseTime)
+		if err := edit(ctx, c); err != nil || c.stored() {
+			return err
+		}
+		c.ops = append(c.ops, c.shelve(c.shelves()...)...)
+		// The end of a run saves its conversation, and leaves no lock.
+		if held != nil && !c.Over() {
+			locked, ops, err := d.conversations.Save(ctx, *held)
+			if err != nil {
+				return err
+			}
+			held, c.ops = &locked, append(c.ops, ops...)
+		}
+		return d.put(ctx, c, inputSort, c.input)
+	})
+	if err == nil {
+		d.conversation = held
+	}
+	return err
+}
+
 // supervise makes the run one that survives this process. The job starts first: a job
 // whose run never became supervised just fails that run, but the reverse would hang it.
 func (d *driver) supervise(ctx context.Context, c *change) error {
 	if c.Supervised {
 		return nil
 	}
-	if err := d.workflow.Start(ctx, c.job()); err != nil {
+	job := c.job()
+	job.At = now()
+	if err := d.workflow.Start(ctx, job); err != nil {
 		return fmt.Errorf("start the run's job: %w", err)
 	}
 	c.Supervised = true
@@ -163,7 +188,7 @@ func (d *driver) during(ctx context.Context, tasks ...task) (err error) {
 		case <-tick.C:
 		case <-ended:
 		}
-		if renewErr := d.commit(ctx, func(context.Context, *change) error { return nil }); errors.Is(renewErr, errLost) {
+		if renewErr := d.commit(ctx, unchanged); errors.Is(renewErr, errLost) {
 			err = errLost
 			cancel()
 		} else if renewErr != nil {

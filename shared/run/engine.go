@@ -67,7 +67,7 @@ func New(p platform.Ports) (*Engine, error) {
 	}
 	j := journal.Journal{Store: p.Store, Blobs: p.Blobs}
 	return &Engine{
-		journal: j, conversations: conversation.Store{Journal: j, Retention: p.Config.Retention},
+		journal: j, conversations: conversation.NewStore(j, p.Config.Retention),
 		workflow: p.Workflow, root: p.Root, agents: agent.NewStore(p.Store), catalog: gate.Catalog, models: gate, box: box, tools: box.Dispatcher,
 		library: knowledge.New(p.Store, p.Blobs), retention: p.Config.Retention, hold: cmp.Or(p.Config.MaxHold, time.Hour),
 	}, nil
@@ -157,7 +157,8 @@ func (f Filter) shelf(s scope.Scope) journal.Shelf {
 	case f.ConversationID != "":
 		return ofConversation(f.ConversationID)
 	case f.Status == WaitingApproval:
-		return approvals()
+		own, _ := s.Confined()
+		return approvals(own)
 	}
 	return journal.Narrowest(s, f.Tenant, f.AgentID)
 }

@@ -67,10 +67,14 @@ func (e *Engine) interrupt(ctx context.Context, r *Run, verdict func(*Head)) err
 func (e *Engine) bury(ctx context.Context, r *Run) error {
 	return e.interrupt(ctx, r, func(h *Head) {
 		if h.orphaned() {
-			h.Status = Failed
-			h.Failure = &failure{Class: llm.ClassUnavailable, Message: "the server stopped before the run had called any tool; ask again", Abandoned: true}
+			h.abandon("stopped")
 		}
 	})
+}
+
+func (h *Head) abandon(how string) {
+	h.Status = Failed
+	h.Failure = &failure{Class: llm.ClassUnavailable, Message: "the server " + how + " before the run had called any tool; ask again", Abandoned: true}
 }
 
 // end adds all that goes with an end state to the write that sets it, so that each
@@ -85,7 +89,7 @@ func (e *Engine) end(ctx context.Context, c *change, held *conversation.Conversa
 	}
 	c.ops = append(c.ops, usage.Run(c.Account, c.Tenant, c.ID, c.usageLines()...)...)
 	if c.Shelved {
-		c.ops = append(c.ops, directory.Remove(c.scope(), c.ID, approvals())...)
+		c.ops = append(c.ops, directory.Remove(c.scope(), c.ID, c.approvalShelves()...)...)
 	}
 	if err := e.recordTurn(ctx, c, held); err != nil {
 		return err

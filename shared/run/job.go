@@ -54,7 +54,7 @@ func (e *Engine) survey(ctx context.Context, job workflow.Job) (*Run, workflow.P
 	}
 	switch {
 	case errors.Is(err, store.ErrNotFound), errors.Is(err, fault.RunNotFound):
-		return nil, workflow.Plan{Done: true}, nil
+		return nil, workflow.Unwritten(job), nil // Or it has expired, and then the job is old.
 	case err != nil:
 		return nil, workflow.Plan{}, err
 	case r.Over():
@@ -133,7 +133,7 @@ func (e *Engine) takeOver(ctx context.Context, r *Run) error {
 	if err != nil {
 		return err
 	}
-	d := &driver{Engine: e, run: r, epoch: r.Lease.Epoch, setups: map[int]*setup{}}
+	d := &driver{Engine: e, run: r, epoch: r.Lease.Epoch, charges: r.Charges, setups: map[int]*setup{}}
 	if r.Lease.Tries > maxTries {
 		return d.fail(ctx, nil, "", failure{Class: llm.ClassUnavailable, Message: "the run's next step was interrupted too many times"})
 	}

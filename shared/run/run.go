@@ -167,21 +167,24 @@ func (h *Head) leased() bool { return time.Now().Before(h.Lease.Until) }
 // orphaned reports whether the run's process died and nobody can carry the run on.
 func (h *Head) orphaned() bool { return !h.Over() && !h.Supervised && !h.leased() }
 
-// spend adds to the charges, which keeps the head small however many steps there are.
-func (h *Head) spend(charges []llm.Charge) {
-	h.Charges = slices.Clone(h.Charges)
+// spend returns sums with an agent's further charges, which keeps the head small however many steps there are.
+func spend(sums []charge, agentID string, charges []llm.Charge) []charge {
+	sums = slices.Clone(sums)
 	for _, c := range charges {
-		i := slices.IndexFunc(h.Charges, func(old charge) bool {
-			return old.AgentID == h.AgentID() && old.Model == c.Model && old.KeySource == c.KeySource
+		i := slices.IndexFunc(sums, func(old charge) bool {
+			return old.AgentID == agentID && old.Model == c.Model && old.KeySource == c.KeySource
 		})
 		if i < 0 {
-			h.Charges = append(h.Charges, charge{h.AgentID(), c})
+			sums = append(sums, charge{agentID, c})
 			continue
 		}
-		sum := &h.Charges[i]
-		sum.Usage, sum.Cost = llm.Total([]llm.Charge{sum.Charge, c})
+		sums[i].Usage, sums[i].Cost = llm.Total([]llm.Charge{sums[i].Charge, c})
 	}
+	return sums
 }
+
+// stored is false for a run that is only in its request's memory so far.
+func (r *Run) stored() bool { return r.rev != "" }
 
 // last returns the latest step, or an empty one.
 func (r *Run) last() step {

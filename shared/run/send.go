@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -10,10 +11,12 @@ import (
 	"time"
 
 	"bancada/shared/dispatch"
+	"bancada/shared/fault"
 	"bancada/shared/knowledge"
 	"bancada/shared/llm"
 	"bancada/shared/toolbox"
 	"bancada/shared/webhook"
+	"bancada/shared/workflow"
 )
 
 // maxOpen is how many calls are open at once; the rest of a step follow when those have ended.
@@ -101,7 +104,7 @@ func (h *Head) within(wait time.Duration) time.Duration {
 
 func (d *driver) askApproval(ctx context.Context, c *change, call Call, name string) error {
 	if !c.Shelved {
-		c.Shelved, c.ops = true, append(c.ops, c.shelve(approvals())...)
+		c.Shelved, c.ops = true, append(c.ops, c.shelve(c.approvalShelves()...)...)
 	}
 	arguments := json.RawMessage(c.request(call.ID).Arguments)
 	return d.notify(ctx, c, webhook.ApprovalRequired, webhook.Data{
@@ -179,13 +182,29 @@ func (e *Engine) send(ctx context.Context, h *Head, t dispatch.Tool, request llm
 	default:
 		c.settle(result)
 	}
+	return e.keep(ctx, h, c)
+}
 
-	ctx, cancel := tidy(ctx)
-	defer cancel()
-	if c, err = e.saveCall(ctx, h, c); conflicted(err) {
-		return e.readCall(ctx, h, c.ID) // A cancel or an early callback came first.
+// keep stores how a call went. That is known nowhere else, so it outwaits a store that is
+// down for up to a minute, unless ctx ends first.
+func (e *Engine) keep(ctx context.Context, h *Head, c Call) (Call, error) {
+	const attempts = 7
+	for n := 1; ; n++ {
+		try, cancel := tidy(ctx)
+		stored, err := e.saveCall(try, h, c)
+		if conflicted(err) {
+			stored, err = e.readCall(try, h, c.ID) // A cancel, an early callback or an earlier try came first.
+		}
+		passing := errors.Is(err, fault.ServiceUnavailable) || try.Err() != nil
+		if cancel(); err == nil || !passing || n == attempts {
+			return stored, err
+		}
+		select {
+		case <-ctx.Done():
+			return stored, err
+		case <-time.After(workflow.Backoff(n)):
+		}
 	}
-	return c, err
 }
 
 // address returns a call as the dispatcher takes it, with its callback URL if the tool has one.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"bancada/shared/ids"
-	"bancada/shared/llm"
 	"bancada/shared/store"
 	"bancada/shared/telemetry"
 )
@@ -98,8 +97,19 @@ func (s *Session) drive(ctx context.Context) (err error) {
 // giveUp fails a run that the platform let down before the run had any effect, which frees
 // its conversation and its Idempotency-Key. If even that fails, the lease will lapse.
 func (s *Session) giveUp(ctx context.Context, cause error) error {
-	f := failure{Class: llm.ClassUnavailable, Message: "the server failed before the run had called any tool; ask again", Abandoned: true}
-	return errors.Join(cause, s.driver.fail(ctx, nil, "", f))
+	d := s.driver
+	err := d.commit(ctx, func(ctx context.Context, c *change) error {
+		if c.Supervised {
+			return errLost
+		}
+		c.abandon("failed")
+		return d.end(ctx, c, d.conversation)
+	})
+	if errors.Is(err, errLost) {
+		// The write that seemed to fail had ended the run, or left it to a job that may be sending its calls.
+		return nil
+	}
+	return errors.Join(cause, err)
 }
 
 // detach notes that the caller is leaving before the end, unless the end comes first.

@@ -181,20 +181,15 @@ func (su *setup) question(r *Run, messages []llm.Message) gateway.Step {
 	return gateway.Step{Scope: r.scope(), Model: su.Model, Fallbacks: su.Fallbacks, NoFallback: su.NoFallback, PricedOnly: su.PricedOnly, Prompt: prompt}
 }
 
-// checkAnswer returns a structured answer as bare JSON, or says what is wrong with it.
-func (e *Engine) checkAnswer(su *setup, text string) (string, error) {
-	bare := strings.TrimSpace(text)
-	// A model that can only be told in words to write JSON often fences it.
-	if fenced, ok := strings.CutPrefix(bare, "```"); ok {
-		bare = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(fenced, "json"), "```"))
-	}
-	if !strings.HasPrefix(bare, "{") || !json.Valid([]byte(bare)) {
-		return text, errors.New("the model's answer is not a JSON object")
+// checkAnswer says what is wrong with a structured answer.
+func (e *Engine) checkAnswer(su *setup, text string) error {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") || !json.Valid([]byte(text)) {
+		return errors.New("the model's answer is not a JSON object")
 	}
 	// A response schema follows the rules of an input_schema, and shares the cache of compiled ones.
-	if mismatch, ok := e.tools.Check(dispatch.Tool{Schema: su.Schema}, dispatch.Call{Arguments: json.RawMessage(bare)}); !ok {
+	if mismatch, ok := e.tools.Check(dispatch.Tool{Schema: su.Schema}, dispatch.Call{Arguments: json.RawMessage(text)}); !ok {
 		_, reasons, _ := strings.Cut(mismatch.Text, "tool's schema: ")
-		return text, fmt.Errorf("the model's answer does not match response_schema: %s", cmp.Or(reasons, mismatch.Text))
+		return fmt.Errorf("the model's answer does not match response_schema: %s", cmp.Or(reasons, mismatch.Text))
 	}
-	return bare, nil
+	return nil
 }

@@ -14,7 +14,6 @@ import (
 	"bancada/shared/fault"
 	"bancada/shared/httpapi"
 	"bancada/shared/ids"
-	"bancada/shared/journal"
 	"bancada/shared/llm"
 	"bancada/shared/scope"
 	"bancada/shared/store"
@@ -50,7 +49,7 @@ type Transcript struct {
 	Messages     []llm.Message
 }
 
-// Start checks a request and stores its run, which the caller must then [Session.Wait] on.
+// Start checks a request and begins its run, which the caller must then [Session.Wait] on.
 // If ctx reserves the id of a run that exists, the session follows that run instead.
 func (e *Engine) Start(ctx context.Context, c account.Caller, req Request) (*Session, error) {
 	if err := req.check(c); err != nil {
@@ -119,7 +118,7 @@ func (e *Engine) place(ctx context.Context, c account.Caller, agentID string, te
 	return a, c.Scope.Narrow(t), err
 }
 
-// create writes the run, with its lease and its conversation's lock. It fails with
+// create makes the run, with its lease and its conversation's lock. It fails with
 // store.ErrConflict when another request got to the run or the conversation first.
 func (e *Engine) create(ctx context.Context, c account.Caller, req Request, id string) (*driver, error) {
 	a, s, err := e.place(ctx, c, req.AgentID, req.Tenant)
@@ -148,15 +147,23 @@ func (e *Engine) create(ctx context.Context, c account.Caller, req Request, id s
 
 	tenant, _ := s.Confined()
 	began := now()
-	head := Head{
+	d.run.input, d.run.Head = input{req.Query, o}, Head{
 		ID: id, Account: s.AccountID(), Tenant: tenant, UserID: req.UserID, Agents: []participant{{a.ID, su.WebhookURL}},
-		Status: Running, Model: su.Model, Lease: lease{Epoch: d.epoch, Until: began.Add(leaseTime)},
+		Status: Running, Model: su.Model, Lease: lease{Epoch: d.epoch},
 		PublicURL: httpapi.PublicURL(ctx), Traceparent: telemetry.Traceparent(ctx), CreatedAt: began, Expires: began.Add(e.retention),
+	}
+	if d.conversation != nil {
+		d.conversation.RunID, d.run.ConversationID = id, d.conversation.ID
+	}
+	if req.ConversationID == "" && !req.Stream && !ids.Reserved(ctx) {
+		// Nobody can name this run or race for it before it is answered, so storing it waits
+		// for its first step or the lease's first pulse. A quick turn is then one write.
+		return d, nil
 	}
 	// Once the write is sent the run may exist, so the caller's leaving must not cut it short.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
 	defer cancel()
-	return d, d.insert(ctx, head, input{req.Query, o})
+	return d, d.write(ctx, unchanged)
 }
 
 // configure returns the agent's configuration as the request changes it.
@@ -210,23 +217,4 @@ func (d *driver) prepareFirst(ctx context.Context, acct account.Account, s scope
 		return nil, o, err
 	}
 	return su, o, su.choose(req.ToolChoice)
-}
-
-// insert is a run's first write. The setup stays in memory: an unsupervised run is never carried on.
-func (d *driver) insert(ctx context.Context, head Head, in input) error {
-	return d.apply(ctx, d.run, func(c *change) error {
-		c.Head, c.input = head, in
-		shelves := journal.Shelves(c.Tenant, c.AgentID())
-		if d.conversation != nil {
-			d.conversation.RunID, c.ConversationID = c.ID, d.conversation.ID
-			locked, ops, err := d.conversations.Save(ctx, *d.conversation)
-			if err != nil {
-				return err
-			}
-			d.conversation, c.ops = &locked, append(c.ops, ops...)
-			shelves = append(shelves, ofConversation(locked.ID))
-		}
-		c.ops = append(c.ops, c.shelve(shelves...)...)
-		return d.put(ctx, c, inputSort, in)
-	})
 }

@@ -30,10 +30,27 @@ func setupSort(hop int) string { return fmt.Sprintf("setup#%d", hop) }
 
 const directory journal.Directory = "runs"
 
-// approvals is the shelf of unfinished runs that have asked for an approval.
-func approvals() journal.Shelf { return journal.Shelf{"approvals"} }
+// approvals is the shelf of a tenant's unfinished runs that have asked for an approval,
+// or of the whole account's.
+func approvals(t scope.TenantID) journal.Shelf { return journal.Shelf{"approvals", string(t)} }
 
 func ofConversation(id string) journal.Shelf { return journal.Shelf{"conversation", id} }
+
+// shelves returns where a run is listed from its start.
+func (h *Head) shelves() []journal.Shelf {
+	shelves := journal.Shelves(h.Tenant, h.Agents[0].ID)
+	if h.ConversationID != "" {
+		shelves = append(shelves, ofConversation(h.ConversationID))
+	}
+	return shelves
+}
+
+func (h *Head) approvalShelves() []journal.Shelf {
+	if h.Tenant == scope.AccountWide {
+		return []journal.Shelf{approvals(scope.AccountWide)}
+	}
+	return []journal.Shelf{approvals(scope.AccountWide), approvals(h.Tenant)}
+}
 
 // keyOf takes a scope that is confined to the run's tenant.
 func keyOf(s scope.Scope, id, sort string) store.Key {
@@ -74,7 +91,7 @@ func (e *Engine) read(ctx context.Context, partition string) (*Run, error) {
 		}
 		hasInput = hasInput || item.Key.Sort == inputSort
 	}
-	if r.rev == "" {
+	if !r.stored() {
 		return nil, notFound()
 	}
 	if !hasInput || !r.whole() {

@@ -197,16 +197,68 @@ func TestAStepMayHoldMoreCallsThanOneWrite(t *testing.T) {
 	})
 }
 
-func TestAPlainTurnIsTwoWritesAndNoJob(t *testing.T) {
+func TestAPlainTurnIsAtMostTwoWritesAndNoJob(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t))
 		p := w.start()
-		for name, req := range map[string]Request{"a query": {}, "a chat completion": {Transcript: &Transcript{}}} {
+		earlier, err := p.query(t.Context(), Request{}, nil)
+		must(t, err)
+		for name, c := range map[string]struct {
+			req    Request
+			writes int
+		}{
+			"a first question":  {Request{}, 1},
+			"a chat completion": {Request{Transcript: &Transcript{}}, 1},
+			"a later question":  {Request{ConversationID: earlier.ConversationID}, 2},
+			"a stream":          {Request{Stream: true}, 2},
+		} {
 			w.writes = 0
-			r, err := p.query(t.Context(), req, nil)
-			if must(t, err); w.writes != 2 || p.queue.Pending() != 0 || (r.ConversationID == "") != (req.Transcript != nil) {
+			r, err := p.query(t.Context(), c.req, nil)
+			if must(t, err); w.writes != c.writes || p.queue.Pending() != 0 || (r.ConversationID == "") != (c.req.Transcript != nil) {
 				t.Errorf("%s made %d writes, %d jobs and the conversation %q", name, w.writes, p.queue.Pending(), r.ConversationID)
 			}
+		}
+	})
+}
+
+func TestASlowFirstStepIsListedAndCanBeCancelled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, openFolder(t))
+		w.thinks = func() time.Duration { return time.Minute }
+		p, began := w.start(), time.Now()
+		time.AfterFunc(pulse+time.Millisecond, func() {
+			for _, v := range p.runs() {
+				_, err := p.query(t.Context(), Request{ConversationID: *v.ConversationID}, nil)
+				wantCode(t, err, fault.ConversationBusy)
+				if _, err = p.Cancel(t.Context(), w.caller.Scope, v.ID); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+		r, err := p.query(t.Context(), Request{}, nil)
+		if must(t, err); r.Status != Cancelled || time.Since(began) > 2*pulse {
+			t.Errorf("the run is %s after %s", r.Status, time.Since(began))
+		}
+		p.audit(r.View(true))
+	})
+}
+
+func TestTheModelIsSentEveryTurnUntilItExpires(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ports := openFolder(t)
+		ports.Config.Retention = 35 * time.Hour
+		w := newWorld(t, ports)
+		// Each process misses turns that the other takes.
+		a, b, id := w.start(), w.build(), ""
+		var sent []int
+		for _, p := range []*process{a, a, b, a, a, b, b} {
+			r, err := p.query(t.Context(), Request{ConversationID: id}, nil)
+			must(t, err)
+			id, sent = r.ConversationID, append(sent, len(w.asked[len(w.asked)-1].History)/2)
+			time.Sleep(10 * time.Hour)
+		}
+		if want := []int{0, 1, 2, 3, 3, 3, 3}; !slices.Equal(sent, want) {
+			t.Errorf("the model was sent %v earlier turns, want %v", sent, want)
 		}
 	})
 }

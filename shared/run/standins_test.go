@@ -1,0 +1,198 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"bancada/shared/dispatch"
+	"bancada/shared/ids"
+	"bancada/shared/llm"
+	"bancada/shared/llm/gateway"
+	"bancada/shared/store"
+	"bancada/shared/webhook"
+)
+
+type mortalStore struct {
+	store.Store
+	p *process
+}
+
+func (s mortalStore) reachable() error {
+	if s.p.lag != nil {
+		s.p.lag()
+	}
+	if s.p.dead.Load() {
+		return errDead
+	}
+	if time.Now().UnixNano() < s.p.downUntil.Load() {
+		time.Sleep(200 * time.Millisecond) // An adapter tries for a while.
+		return errDown
+	}
+	return nil
+}
+
+func (s mortalStore) Get(ctx context.Context, key store.Key) (store.Item, error) {
+	if err := s.reachable(); err != nil {
+		return store.Item{}, err
+	}
+	return s.Store.Get(ctx, key)
+}
+
+func (s mortalStore) BatchGet(ctx context.Context, keys ...store.Key) (map[store.Key]store.Item, error) {
+	if err := s.reachable(); err != nil {
+		return nil, err
+	}
+	return s.Store.BatchGet(ctx, keys...)
+}
+
+func (s mortalStore) Query(ctx context.Context, q store.Query) (store.Page, error) {
+	if err := s.reachable(); err != nil {
+		return store.Page{}, err
+	}
+	return s.Store.Query(ctx, q)
+}
+
+func (s mortalStore) Write(ctx context.Context, ops ...store.Op) error {
+	if err := s.reachable(); err != nil {
+		return err
+	}
+	if !s.p.survives() {
+		return errDead
+	}
+	err := s.Store.Write(ctx, ops...)
+	if err == nil {
+		s.p.w.observe(ops)
+	}
+	if err == nil && s.p.outage != nil {
+		if d := s.p.outage(ops); d > 0 {
+			s.p.loseStore(d)
+			return errDown
+		}
+	}
+	if !s.p.survives() {
+		return errDead
+	}
+	return err
+}
+
+// observe notes the calls that a write finished and the messages that it enqueued.
+func (w *world) observe(ops []store.Op) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.writes++
+	for _, op := range ops {
+		var record struct {
+			ID      string `json:"id"`
+			Stage   stage  `json:"stage"`
+			Message struct {
+				Type webhook.Type `json:"type"`
+			} `json:"message"`
+		}
+		if json.Unmarshal(op.Data, &record) != nil {
+			continue
+		}
+		if record.Stage == ended {
+			w.finished[record.ID] = true
+		} else if record.Message.Type != "" {
+			w.messages = append(w.messages, record.Message.Type)
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+type modelStandIn struct {
+	models
+	p *process
+}
+
+func (m modelStandIn) Ask(ctx context.Context, q gateway.Step) (gateway.Answer, error) {
+	w := m.p.w
+	if !m.p.survives() {
+		return gateway.Answer{}, errDead
+	}
+	w.mu.Lock()
+	w.asked = append(w.asked, q)
+	thinks := w.thinks()
+	w.mu.Unlock()
+	answer := gateway.Answer{Model: q.Model, Finish: llm.FinishStop, Message: llm.Assistant("done")}
+	if n := stepOf(w.t, q.History); n < len(w.script) {
+		answer.Finish, answer.Message.Text = llm.FinishCalls, ""
+		for i, name := range w.script[n] {
+			answer.Message.Calls = append(answer.Message.Calls, llm.ToolCall{ID: ids.New("call"), Name: name, Arguments: fmt.Sprintf(`{"place":"%s %d.%d"}`, name, n, i)})
+		}
+	}
+	if q.OnDelta != nil && answer.Message.Text != "" {
+		q.OnDelta(llm.Delta{Text: "do"})
+	}
+	if err := sleep(ctx, thinks); err != nil || !m.p.survives() {
+		return gateway.Answer{}, errors.Join(err, errDead)
+	}
+	if q.OnDelta != nil && answer.Message.Text != "" {
+		q.OnDelta(llm.Delta{Text: "ne"})
+	}
+	answer.Charges = []llm.Charge{{Model: q.Model, Usage: llm.Usage{InputTokens: tokensPerStep - 5, OutputTokens: 5}, Cost: new(llm.Cost(1000))}}
+	return answer, nil
+}
+
+// stepOf counts the steps of the last turn, and checks the history as a provider would.
+func stepOf(t testing.TB, history []llm.Message) (steps int) {
+	for i, m := range history {
+		if m.Role == llm.RoleUser {
+			steps = 0
+		} else if m.Role == llm.RoleAssistant {
+			steps++
+		}
+		for j, call := range m.Calls {
+			if k := i + 1 + j; k >= len(history) || history[k].CallID != call.ID || history[k].Text == "" {
+				t.Errorf("the model was sent call %s without its result", call.ID)
+			}
+		}
+	}
+	return steps
+}
+
+type endpointStandIn struct {
+	tools
+	p *process
+}
+
+func (e *endpointStandIn) Do(ctx context.Context, t dispatch.Tool, c dispatch.Call) (dispatch.Result, error) {
+	w := e.p.w
+	if !e.p.survives() || ctx.Err() != nil {
+		return dispatch.Result{}, errDead
+	}
+	w.mu.Lock()
+	if w.finished[c.ID] {
+		w.t.Errorf("%s was sent after it had finished", c.Arguments)
+	}
+	w.received[string(c.Arguments)] = append(w.received[string(c.Arguments)], c.ID)
+	if t.Callback {
+		w.callbacks = append(w.callbacks, strings.TrimPrefix(c.CallbackURL, CallbackPath))
+	}
+	w.mu.Unlock()
+
+	endpoint := dispatch.Builtin{Name: t.Name, Schema: t.Schema, Timeout: t.Timeout(), Run: func(ctx context.Context, _ dispatch.Call, _ json.RawMessage) (string, error) {
+		return "ok", sleep(ctx, w.takes[t.Name])
+	}}
+	result, err := dispatch.New(w.ports, endpoint).Do(ctx, endpoint.Mount(nil), c)
+	if t.Callback && result.Status == dispatch.Complete {
+		result.Status = dispatch.Accepted
+	}
+	if !e.p.survives() {
+		return dispatch.Result{}, errDead
+	}
+	return result, err
+}
