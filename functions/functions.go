@@ -12,6 +12,7 @@ import (
 	"bancada/functions/catalog"
 	"bancada/functions/images"
 	"bancada/functions/integrations"
+	"bancada/functions/knowledge"
 	"bancada/functions/mcp"
 	"bancada/functions/runs"
 	"bancada/functions/secrets"
@@ -38,6 +39,7 @@ var Families = []Family{
 	{"images", images.Routes},
 	{"mcp", mcp.Routes},
 	{"integrations", integrations.Routes},
+	{"knowledge", knowledge.Routes},
 	{"runs", runs.Routes},
 	{"secrets", secrets.Routes},
 	{"skills", skills.Routes},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"bancada/shared/agent"
 	"bancada/shared/agenttool"
 	"bancada/shared/fault"
+	"bancada/shared/knowledge/document"
 	"bancada/shared/manifest"
 	"bancada/shared/resource"
 	"bancada/shared/scope"
@@ -132,8 +134,11 @@ func (x *exporter) readNames(ctx context.Context, batch []resource.Row[agent.Age
 			known[id] = manifest.Agent{Profile: a.Value.Profile}.Ref()
 		}
 	}
-	//KNOWLEDGE
-	return known, nil
+	titles, err := document.Names(ctx, x.ports.Store, x.scope, gather(func(d agent.Definition) []string {
+		return slices.Concat(d.KnowledgeAccess.FolderIDs, d.KnowledgeAccess.TagIDs, d.KnowledgeAccess.DocumentIDs)
+	})...)
+	maps.Copy(known, titles)
+	return known, err
 }
 
 func (x *exporter) addOwnTools(a *manifest.Agent, tools []agenttool.Tool) (warnings []fault.Warning) {

@@ -8,6 +8,8 @@ import (
 	"bancada/shared/agent"
 	"bancada/shared/agenttool"
 	"bancada/shared/event"
+	"bancada/shared/knowledge/document"
+	"bancada/shared/knowledge/extract"
 	"bancada/shared/knowledge/index"
 	"bancada/shared/platform"
 	"bancada/shared/run"
@@ -23,16 +25,17 @@ func New(p platform.Ports) (workflow.Worker, error) {
 	if err != nil {
 		return workflow.Worker{}, err
 	}
-	agents := agent.NewStore(p.Store)
+	agents, documents := agent.NewStore(p.Store), document.NewStore(p)
 	purgeTools := func(ctx context.Context, s scope.Scope, a agent.Agent) error {
 		return agenttool.Purge(ctx, p, s, a.Tenant, a.ID)
 	}
 	return workflow.Worker{Workflow: p.Workflow, Handlers: workflow.Handlers{
-		agent.Purge:      agents.PurgeHandler(purgeTools),
-		event.Kind:       event.New(p).Handler(agents.WebhookURL),
-		index.UpkeepKind: {Step: index.New(p.Store, p.Blobs, index.NewCache(32<<20)).Step},
-		run.Kind:         runs.Handler(),
-		webhook.Kind:     webhook.Handler(p),
-		vault.Sweep:      vault.New(p).Handler(),
+		agent.Purge:         agents.PurgeHandler(purgeTools),
+		event.Kind:          event.New(p).Handler(agents.WebhookURL),
+		document.IngestKind: documents.IngestHandler(extract.Text),
+		index.UpkeepKind:    documents.UpkeepHandler(),
+		run.Kind:            runs.Handler(),
+		webhook.Kind:        webhook.Handler(p),
+		vault.Sweep:         vault.New(p).Handler(),
 	}}, nil
 }

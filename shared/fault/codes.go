@@ -96,9 +96,13 @@ var (
 
 // Knowledge.
 var (
-	FolderNotFound   = Code{"FOLDER_NOT_FOUND", Missing}
-	TagNotFound      = Code{"TAG_NOT_FOUND", Missing}
-	DocumentNotFound = Code{"DOCUMENT_NOT_FOUND", Missing}
+	FolderNotFound     = Code{"FOLDER_NOT_FOUND", Missing}
+	TagNotFound        = Code{"TAG_NOT_FOUND", Missing}
+	DocumentNotFound   = Code{"DOCUMENT_NOT_FOUND", Missing}
+	FolderNameConflict = Code{"FOLDER_NAME_CONFLICT", Conflict}
+	TagNameConflict    = Code{"TAG_NAME_CONFLICT", Conflict}
+	FolderNotEmpty     = Code{"FOLDER_NOT_EMPTY", Conflict}
+	TagInUse           = Code{"TAG_IN_USE", Conflict}
 )
 
 // Runs and conversations.

@@ -1,8 +1,8 @@
 // Package knowledge searches documents on behalf of an agent. Read [Library] first.
 //
 // A search reaches one tenant's documents and the account-wide ones, and of those only
-// what an [Access] allows. Package ingest owns the documents themselves; it is apart so
-// that functions which only search do not link what reads files.
+// what an [Access] allows. Package document owns the documents themselves; it is apart
+// so that functions which only search do not link what cuts and reads them.
 package knowledge
 
 import (

@@ -109,12 +109,14 @@ func (b *Toolbox) Mount(ctx context.Context, s scope.Scope, a agent.Agent) (Moun
 
 func (b *Toolbox) mountBuiltins(a agent.Agent, skills []skill.Entry) (part, error) {
 	var p part
+	access := a.Value.KnowledgeAccess.Access
 	for _, c := range []struct {
 		name   string
 		wanted bool
 		config any
 	}{
 		{builtin.LoadSkill, len(skills) > 0, a.Value.SkillIDs},
+		{builtin.SearchKnowledge, !access.None() || slices.Contains(a.Value.Tools, builtin.SearchKnowledge), knowledgeConfig{access, a.Value.Configuration.MaxRetrievedChunks}},
 		{builtin.GenerateImage, slices.Contains(a.Value.Tools, builtin.GenerateImage), nil},
 	} {
 		if !c.wanted {

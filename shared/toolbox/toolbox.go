@@ -12,6 +12,7 @@ import (
 	"bancada/shared/dispatch"
 	"bancada/shared/event"
 	"bancada/shared/image"
+	"bancada/shared/knowledge"
 	"bancada/shared/platform"
 	"bancada/shared/scope"
 	"bancada/shared/skill"
@@ -36,6 +37,7 @@ func New(p platform.Ports) (*Toolbox, error) {
 	b := &Toolbox{agents: agent.NewStore(p.Store), own: agenttool.NewStore(p), skills: skill.NewStore(p.Store, p.Config.Skills)}
 	b.builtins = []dispatch.Builtin{
 		loadSkill(b.skills),
+		searchKnowledge(knowledge.New(p.Store, p.Blobs)),
 		event.New(p).Tool(),
 		studio.Tool(),
 	}

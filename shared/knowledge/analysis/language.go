@@ -32,6 +32,24 @@ func Language(tag string) string {
 	return code
 }
 
+// Guess returns the code of the language whose common words a text uses most. English wins a tie.
+func Guess(text string) string {
+	words := Words(text)
+	best, most := "en", 0
+	for _, code := range []string{"en", "pt", "es", "fr", "it", "de"} {
+		a, n := For(code), 0
+		for _, word := range words {
+			if a.Common(word) {
+				n++
+			}
+		}
+		if n > most {
+			best, most = code, n
+		}
+	}
+	return best
+}
+
 type language struct {
 	stem func(*snowballstem.Env) bool
 	// bare means that people often leave the accents out. They are then folded before

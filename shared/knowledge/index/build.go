@@ -2,13 +2,18 @@ package index
 
 import (
 	"slices"
+	"strings"
 
 	"bancada/shared/knowledge/analysis"
 )
 
-// Build indexes the chunks of a document in a language, given as a BCP 47 tag. The
-// title's words count as words of every chunk. Stage the draft, then [Shelf.Set] the body.
+// Build indexes the chunks of a document in a language, given as a BCP 47 tag or else
+// guessed. The title's words count as words of every chunk. Stage the draft, then [Shelf.Set] the body.
 func Build(title, language string, chunks []string) (Body, Draft) {
+	if language == "" {
+		const sample = 8
+		language = analysis.Guess(title + " " + strings.Join(chunks[:min(len(chunks), sample)], " "))
+	}
 	body := Body{Language: analysis.Language(language), Chunks: len(chunks)}
 	analyzer, titleWords := analysis.For(body.Language), analysis.Words(title)
 	terms, counts := inverter{}, map[string]int{}

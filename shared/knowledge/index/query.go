@@ -29,11 +29,14 @@ func parseQuery(words, languages []string) *query {
 	}
 	for _, keepCommon := range []bool{false, true} {
 		for _, word := range words {
+			// A word that only some languages find common is kept in all, so that its rarity is true.
+			if !keepCommon && !slices.ContainsFunc(languages, func(code string) bool { return !q.analyzers[code].Common(word) }) {
+				continue
+			}
 			var terms []string
 			for _, code := range languages {
-				a := q.analyzers[code]
-				term := a.Term(word)
-				if _, repeated := q.byTerm[term]; !repeated && (keepCommon || !a.Common(word)) {
+				term := q.analyzers[code].Term(word)
+				if _, repeated := q.byTerm[term]; !repeated {
 					q.byTerm[term], terms = len(q.words), append(terms, term)
 				}
 			}

@@ -1,0 +1,76 @@
+// Package knowledge serves folders, tags and documents, and searches them.
+package knowledge
+
+import (
+	"context"
+	"net/http"
+
+	"bancada/shared/account"
+	"bancada/shared/agent"
+	"bancada/shared/httpapi"
+	"bancada/shared/knowledge"
+	"bancada/shared/knowledge/document"
+	"bancada/shared/platform"
+	"bancada/shared/scope"
+)
+
+const root = "/v1/knowledge/"
+
+type api struct {
+	documents *document.Store
+	library   *knowledge.Library
+	agents    agent.Store
+}
+
+// Routes registers the family's routes.
+func Routes(r *httpapi.Router, p platform.Ports) error {
+	a := api{document.NewStore(p), knowledge.New(p.Store, p.Blobs), agent.NewStore(p.Store)}
+	labelRoutes(r, "folder", "Folder", a.documents.Folders)
+	labelRoutes(r, "tag", "Tag", a.documents.Tags)
+
+	const all, one = "documents", "documents/{document_id}"
+	httpapi.Handle(r, uploads(op("createDocument", http.MethodPost, all, "Add a document, as JSON or as a file")).Creates(), a.create)
+	httpapi.Handle(r, op("listDocuments", http.MethodGet, all, "List documents"), a.list)
+	httpapi.Handle(r, op("getDocument", http.MethodGet, one, "Read a document"), a.get)
+	httpapi.Handle(r, uploads(op("updateDocument", http.MethodPatch, one, "Change a document, or replace its content")), a.update)
+	httpapi.Handle(r, op("deleteDocument", http.MethodDelete, one, "Delete a document"), a.delete)
+	httpapi.Handle(r, op("searchKnowledge", http.MethodGet, "search", "Search documents as a run would"), a.search)
+	return nil
+}
+
+func op(id, method, path, summary string) httpapi.Op {
+	need := account.KnowledgeWrite
+	if method == http.MethodGet {
+		need = account.KnowledgeRead
+	}
+	return httpapi.Op{ID: id, Method: method, Path: root + path, Summary: summary, Tag: "Knowledge", Need: need}
+}
+
+// SearchResults is the chunks that a search found, best first.
+type SearchResults struct {
+	Data []knowledge.Hit `json:"data" nullable:"false"`
+}
+
+func (a api) search(ctx context.Context, c account.Caller, in struct {
+	Query   string  `query:"q" required:"true" maxLength:"4000"`
+	Limit   int     `query:"limit" default:"10" minimum:"1" maximum:"100"`
+	AgentID *string `query:"agent_id" minLength:"1" doc:"Only what this agent may read."`
+	Tenant  *string `query:"tenant_external_id" doc:"Whose documents to search, besides the account-wide ones. The default is the agent's tenant, or the key's."`
+}) (SearchResults, error) {
+	s, access := c.Scope, knowledge.Everything()
+	if in.AgentID != nil {
+		e, err := a.agents.Get(ctx, s, *in.AgentID)
+		if err != nil {
+			return SearchResults{}, err
+		}
+		if access = e.Value.KnowledgeAccess.Access; e.Tenant != scope.AccountWide {
+			s = s.Narrow(e.Tenant)
+		}
+	}
+	tenant, err := s.Place(in.Tenant)
+	if err != nil {
+		return SearchResults{}, err
+	}
+	hits, err := a.library.Search(ctx, s, knowledge.Reach{Tenant: tenant, Access: access}, in.Query, in.Limit)
+	return SearchResults{hits}, err
+}

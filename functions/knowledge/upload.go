@@ -1,0 +1,102 @@
+package knowledge
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"mime/multipart"
+	"strings"
+	"unicode/utf8"
+
+	"bancada/shared/fault"
+	"bancada/shared/httpapi"
+	"bancada/shared/knowledge/source"
+)
+
+const multipartForm = "multipart/form-data"
+
+// What a form without a title means.
+const (
+	titleFromFile = true
+	keepTitle     = false
+)
+
+const maxFilename = 255
+
+func uploads(op httpapi.Op) httpapi.Op {
+	op.Accepts, op.MaxBody = []string{multipartForm}, httpapi.MaxUpload
+	return op
+}
+
+// readBody returns a request's fields, and its file if it has one. A form's fields are
+// turned into JSON, so that both ways of sending them are checked alike.
+func readBody[T any](body httpapi.Content[T], defaultTitle bool) (fields T, file *source.Source, err error) {
+	if body.MediaType == multipartForm {
+		f := form{fields: map[string]any{}}
+		if err := f.read(multipart.NewReader(bytes.NewReader(body.Data), body.Params["boundary"])); err != nil {
+			return fields, nil, err
+		}
+		if title, _ := f.fields["title"].(string); defaultTitle && title == "" && f.file != nil {
+			f.fields["title"] = f.file.Filename
+		}
+		if body.Data, err = json.Marshal(f.fields); err != nil {
+			return fields, nil, err
+		}
+		file = f.file
+	}
+	fields, err = body.JSON()
+	return fields, file, err
+}
+
+type form struct {
+	fields map[string]any
+	file   *source.Source
+}
+
+func (f *form) read(parts *multipart.Reader) error {
+	for {
+		part, err := parts.NextPart()
+		if err == io.EOF { //nolint:errorlint // A form that is cut short gives a wrapped one.
+			return nil
+		}
+		var data []byte
+		if err == nil {
+			data, err = io.ReadAll(part)
+		}
+		if err != nil {
+			return fault.ValidationFailed.New("the multipart form cannot be read: %v", err)
+		}
+		if err := f.add(part, data); err != nil {
+			return err
+		}
+	}
+}
+
+func (f *form) add(part *multipart.Part, data []byte) error {
+	name := strings.TrimSuffix(part.FormName(), "[]")
+	switch _, repeated := f.fields[name]; {
+	case name == "file" && f.file != nil:
+		return fault.ValidationFailed.Field(name, "takes one document; upload each in a request of its own")
+	case name == "file" && (!utf8.ValidString(part.FileName()) || utf8.RuneCountInString(part.FileName()) > maxFilename):
+		return fault.ValidationFailed.Field(name, "its name must be UTF-8 text of at most %d characters", maxFilename)
+	case name == "file":
+		file, err := source.FromFile(part.FileName(), part.Header.Get("Content-Type"), data)
+		f.file = &file
+		return err
+	case part.FileName() != "":
+		return fault.ValidationFailed.Field(name, "holds a file; a document's file goes in the field named file")
+	case !utf8.Valid(data):
+		return fault.ValidationFailed.Field(name, "is not UTF-8 text")
+	case name == "tag_ids":
+		tags, _ := f.fields[name].([]string)
+		f.fields[name] = append(tags, strings.FieldsFunc(string(data), isListPunctuation)...)
+	case repeated:
+		return fault.ValidationFailed.Field(name, "is given twice")
+	default:
+		f.fields[name] = string(data)
+	}
+	return nil
+}
+
+// isListPunctuation lets a list of ids come with commas, or as JSON. No id holds any of these.
+func isListPunctuation(r rune) bool { return strings.ContainsRune(`[]", `, r) }

@@ -1,0 +1,231 @@
+package document
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"bancada/shared/account"
+	"bancada/shared/fault"
+	"bancada/shared/ids"
+	"bancada/shared/knowledge/chunk"
+	"bancada/shared/knowledge/index"
+	"bancada/shared/knowledge/source"
+	"bancada/shared/resource"
+	"bancada/shared/scope"
+	"bancada/shared/shape"
+	"bancada/shared/store"
+	"bancada/shared/workflow"
+)
+
+// maxInline is the most text that a request indexes itself.
+const maxInline = 256 << 10
+
+// Create stores a new document, whose content is d's or else the file.
+func (s *Store) Create(ctx context.Context, c account.Caller, d Definition, file *source.Source) (View, error) {
+	tenant, err := c.Scope.Place(d.Tenant)
+	if err != nil {
+		return View{}, err
+	}
+	if d.Content == nil && file == nil {
+		return View{}, fault.ValidationFailed.Field("content", "is required, unless a multipart form brings a file")
+	}
+	var e Entry
+	w := &write{Store: s, scope: c.Scope}
+	err = store.Retry(ctx, func() error {
+		e = s.documents.New(ctx, tenant, Document{})
+		ops, err := w.define(ctx, &e, d, file, c.Account.Language)
+		if err == nil {
+			e, err = s.documents.Create(ctx, c.Scope, e, ops...)
+		}
+		return err
+	})
+	return w.reply(ctx, e, err)
+}
+
+// Update patches a document. New content, in the patch or as a file, takes the old out of searches at once.
+func (s *Store) Update(ctx context.Context, c account.Caller, id, ifMatch string, patch shape.Patch[Definition], file *source.Source) (View, error) {
+	w := &write{Store: s, scope: c.Scope}
+	e, err := s.documents.Update(ctx, c.Scope, id, ifMatch, func(e *Entry) ([]store.Op, error) {
+		was := e.Value
+		d, err := patch.Apply(Definition{Title: was.Title, FolderID: was.FolderID, TagIDs: was.TagIDs, Language: was.Language, Tenant: e.Tenant.Ptr()})
+		if err == nil {
+			err = resource.CheckTenant(e.Tenant, d.Tenant)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return w.define(ctx, e, d, file, c.Account.Language)
+	})
+	return w.reply(ctx, e, err)
+}
+
+// Delete removes a document, which leaves searches at once.
+func (s *Store) Delete(ctx context.Context, sc scope.Scope, id, ifMatch string) error {
+	w := &write{Store: s, scope: sc}
+	_, err := s.documents.Delete(ctx, sc, id, ifMatch, func(e *Entry) ([]store.Op, error) {
+		return w.stage(ctx, Entry{ID: e.ID, Tenant: e.Tenant}, e.Value)
+	})
+	return err
+}
+
+// write is one change to a document, over the attempts that it takes.
+type write struct {
+	*Store
+	scope scope.Scope
+	// staged is what the latest attempt stored.
+	staged index.Staged
+	// text is the document's, if the write has had it in hand.
+	text string
+}
+
+// define makes e what d says, and returns the rest of the transaction.
+func (w *write) define(ctx context.Context, e *Entry, d Definition, file *source.Source, accountLanguage string) ([]store.Op, error) {
+	w.abandon(ctx)
+	was, now := e.Value, &e.Value
+	now.Title, now.Language = strings.Join(strings.Fields(source.Clean(d.Title)), " "), cmp.Or(d.Language, accountLanguage)
+	now.FolderID, now.TagIDs = d.FolderID, distinct(d.TagIDs)
+	if now.Title == "" {
+		return nil, fault.ValidationFailed.Field("title", "must not be blank")
+	}
+	if err := account.CheckLanguage(now.Language); err != nil {
+		return nil, err
+	}
+	file, err := newContent(was.Content, d.Content, file)
+	if err != nil {
+		return nil, err
+	}
+	joins, err := w.join(ctx, *e, was)
+	if err != nil {
+		return nil, err
+	}
+
+	var drafts []index.Draft
+	if file != nil {
+		now.Content, now.Index, now.Reason = content{Format: file.Format, Filename: file.Filename}, indexing{}, ""
+		drafts = append(drafts, now.Content.hold(file.Data, !file.Format.Plain()))
+	}
+	// The title is searched with every chunk, so a new one needs them indexed again.
+	stale := file != nil || was.Status != Failed && (now.Title != was.Title || now.Language != was.Language)
+	switch {
+	case !stale:
+	case now.Content.Raw || now.Content.Bytes > maxInline:
+		now.Status, now.Index.Job = Processing, e.ID+"."+ids.Suffix()
+	case file != nil:
+		w.text = string(file.Data)
+		drafts = append(drafts, now.build(w.text))
+	default:
+		text, err := w.stored(ctx, w.scope, *e)
+		if err != nil {
+			return nil, err
+		}
+		w.text = string(text)
+		drafts = append(drafts, now.build(w.text))
+	}
+	ops, err := w.stage(ctx, *e, was, drafts...)
+	return append(ops, joins...), err
+}
+
+// newContent returns what replaces a document's content, or nil. Its own text, sent back, does not.
+func newContent(was content, text *string, file *source.Source) (*source.Source, error) {
+	if text == nil {
+		return file, nil
+	}
+	if file != nil {
+		return nil, fault.ValidationFailed.Field("content", "cannot come together with a file")
+	}
+	typed, err := source.FromText(*text)
+	if err != nil || !was.Raw && was.Digest == digest(typed.Data) {
+		return nil, err
+	}
+	return &typed, nil
+}
+
+func (c *content) hold(data []byte, raw bool) index.Draft {
+	draft := index.NewDraft(data)
+	c.Pack, c.Raw, c.Bytes, c.Digest = draft.Pack, raw, len(data), digest(data)
+	return draft
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
+// build makes the document ready, with this text.
+func (d *Document) build(text string) (draft index.Draft) {
+	d.Status = Ready
+	d.Index.Body, draft = index.Build(d.Title, d.Language, chunk.Split(text))
+	return draft
+}
+
+// stage stores the drafts and starts the jobs that e needs. It returns the ops that take
+// the index and the blobs from was to e.
+func (w *write) stage(ctx context.Context, e Entry, was Document, drafts ...index.Draft) ([]store.Op, error) {
+	shelf, now := w.index.Shelf(w.scope, e.Tenant), e.Value
+	var ops []store.Op
+	if now.Index.Body != was.Index.Body || now.Index.Body.Chunks > 0 && !slices.Equal(now.labels(), was.labels()) {
+		ops = shelf.Set(index.Entry{Document: e.ID, Folder: now.FolderID, Tags: now.TagIDs, Body: now.Index.Body})
+	}
+	for _, pack := range was.packs() {
+		if !slices.Contains(now.packs(), pack) {
+			ops = append(ops, shelf.Discard(pack)...)
+		}
+	}
+	if len(ops)+len(drafts) > 0 {
+		upkeep := shelf.Upkeep()
+		err := w.workflow.Start(ctx, upkeep)
+		if err == nil && len(drafts) > 0 {
+			w.staged, err = shelf.Stage(ctx, upkeep.ID, drafts...)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("store the document's content: %w", err)
+		}
+	}
+	if now.Status == Processing && now.Index.Job != was.Index.Job {
+		job := workflow.Job{Kind: IngestKind, Account: w.scope.AccountID(), Tenant: e.Tenant, ID: now.Index.Job, At: time.Now().UTC()}
+		if err := w.workflow.Start(ctx, job); err != nil {
+			return nil, fmt.Errorf("start the document's job: %w", err)
+		}
+	}
+	return append(ops, w.staged.Claim()...), nil
+}
+
+func (d Document) packs() []index.Pack { return []index.Pack{d.Content.Pack, d.Index.Body.Pack} }
+
+// abandon lets go of what an attempt stored and did not commit.
+func (w *write) abandon(ctx context.Context) {
+	w.staged.Abandon(ctx)
+	w.staged, w.text = index.Staged{}, ""
+}
+
+// reply ends a write that gave e and err.
+func (w *write) reply(ctx context.Context, e Entry, err error) (View, error) {
+	if err != nil {
+		w.abandon(ctx)
+		return View{}, err
+	}
+	v := show(e)
+	if v.Content = w.text; v.Content != "" {
+		return v, nil
+	}
+	if v, err = w.withText(ctx, w.scope, e); errors.Is(err, store.ErrConflict) {
+		return v, nil // A later write has replaced the text, but this one did succeed.
+	}
+	return v, err
+}
+
+func distinct(ids []string) (once []string) {
+	for _, id := range ids {
+		if !slices.Contains(once, id) {
+			once = append(once, id)
+		}
+	}
+	return once
+}
