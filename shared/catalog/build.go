@@ -70,7 +70,7 @@ func (c *Catalog) apply(change config.Provider) error {
 		p = &Provider{Name: change.Provider, Label: change.Provider, Stall: 2 * time.Minute}
 		p.unlisted = Model{
 			Provider: p, ProviderName: p.Name, Sampling: samplingSettings,
-			SupportsTools: true, SupportsToolChoice: true, SupportsForcedToolChoice: true,
+			SupportsTools: true, SupportsToolChoice: true,
 		}
 		c.providers = append(c.providers, p)
 	}
@@ -160,9 +160,14 @@ func (m *Model) apply(change config.Model) error {
 	m.PricedUntil = cmp.Or(change.PricedUntil, m.PricedUntil)
 	m.SupportsVision = cmp.Or(change.SupportsVision, m.SupportsVision)
 	set(&m.SupportsTools, change.SupportsTools)
+	if !m.SupportsToolChoice {
+		m.SupportsForcedToolChoice = nil // Its false only followed from that.
+	}
 	set(&m.SupportsToolChoice, change.SupportsToolChoice)
-	set(&m.SupportsForcedToolChoice, cmp.Or(change.SupportsForcedToolChoice, change.SupportsToolChoice))
-	m.SupportsForcedToolChoice = m.SupportsForcedToolChoice && m.SupportsToolChoice
+	m.SupportsForcedToolChoice = cmp.Or(change.SupportsForcedToolChoice, m.SupportsForcedToolChoice)
+	if !m.SupportsToolChoice {
+		m.SupportsForcedToolChoice = new(false)
+	}
 	set(&m.ThinkingEfforts, change.ThinkingEfforts)
 	m.SupportsThinking = m.SupportsThinking || len(m.ThinkingEfforts) > 0
 	set(&m.SupportsThinking, change.SupportsThinking)

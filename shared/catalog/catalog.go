@@ -53,7 +53,7 @@ type Model struct {
 	SupportsTools            bool     `json:"supports_tools"`
 	SupportsVision           *bool    `json:"supports_vision"`
 	SupportsToolChoice       bool     `json:"supports_tool_choice"`
-	SupportsForcedToolChoice bool     `json:"supports_forced_tool_choice" doc:"Whether tool_choice may also be required, or a tool's name."`
+	SupportsForcedToolChoice *bool    `json:"supports_forced_tool_choice" doc:"Whether tool_choice may also be required, or a tool's name. null: it is sent, and the provider decides."`
 	SupportsThinking         bool     `json:"supports_thinking"`
 	ThinkingEfforts          []string `json:"thinking_efforts" doc:"null: any effort is accepted. Empty: none is."`
 	DefaultThinkingEffort    *string  `json:"default_thinking_effort"`

@@ -4,9 +4,10 @@ providers:
   - provider: openai
     label: OpenAI
     wire: responses
+    dialect: openai
     base_url: https://api.openai.com/v1
     api_key_name: OPENAI_API_KEY
-    defaults: { supports_thinking: true, supports_vision: true, sampling: [] }
+    defaults: { supports_thinking: true, supports_vision: true, supports_forced_tool_choice: true, sampling: [] }
     image_models: [{ id: gpt-image-2, input_cost_per_1m: 5, image_input_cost_per_1m: 8, output_cost_per_1m: 30 }]
     models:
       - &gpt
@@ -36,7 +37,7 @@ providers:
     oauth: { token_url: "https://auth.openai.com/oauth/token" }
     subscription: true
     enabled: false
-    defaults: { supports_thinking: true, sampling: [] }
+    defaults: { supports_thinking: true, supports_forced_tool_choice: true, sampling: [] }
     image_models: [{ id: codex/gpt-image-2, input_cost_per_1m: 0, image_input_cost_per_1m: 0, output_cost_per_1m: 0 }]
     models:
       - &codex { id: codex/gpt-5.6-luna, label: GPT-5.6 Luna, context_window: 872000, max_output_tokens: 128000, thinking_efforts: [low, medium, high, xhigh, max] }
@@ -78,6 +79,7 @@ providers:
         cache_write_cost_per_1m: 0.125
         output_cost_per_1m: 0.50
         long_prompt: { above_tokens: 100000, input_factor: 5, output_factor: 5 }
+        supports_forced_tool_choice: true
         thinking_efforts: [low, medium, high, xhigh, max]
         default_thinking_effort: medium
 
@@ -147,7 +149,7 @@ providers:
     dialect: xai
     base_url: https://api.x.ai/v1
     api_key_name: XAI_API_KEY
-    defaults: { supports_thinking: true, supports_vision: true, sampling: [temperature, top_p] }
+    defaults: { supports_thinking: true, supports_vision: true, supports_forced_tool_choice: true, sampling: [temperature, top_p] }
     models:
       - id: grok-4.20
         label: Grok 4.20
@@ -165,7 +167,7 @@ providers:
     dialect: cerebras
     base_url: https://api.cerebras.ai/v1
     api_key_name: CEREBRAS_API_KEY
-    defaults: { supports_thinking: true, sampling: [temperature, top_p] }
+    defaults: { supports_thinking: true, supports_forced_tool_choice: true, sampling: [temperature, top_p] }
     models:
       - { id: gpt-oss-120b, label: GPT OSS 120B, context_window: 131072, max_output_tokens: 40960, input_cost_per_1m: 0.35, output_cost_per_1m: 0.75, supports_vision: false, thinking_efforts: [low, medium, high], default_thinking_effort: medium }
 
@@ -175,6 +177,6 @@ providers:
     dialect: openrouter
     base_url: https://openrouter.ai/api/v1
     api_key_name: OPENROUTER_API_KEY
-    defaults: { supports_thinking: true, sampling: [temperature, top_p, penalties] }
+    defaults: { supports_thinking: true, supports_forced_tool_choice: true, sampling: [temperature, top_p, penalties] }
     models:
       - { id: openai/gpt-oss-120b, label: GPT OSS 120B, context_window: 131072, input_cost_per_1m: 0.03, cached_input_cost_per_1m: 0.015, output_cost_per_1m: 0.15, supports_vision: false, thinking_efforts: [low, medium, high], default_thinking_effort: medium }

@@ -56,10 +56,15 @@ func (m Model) CheckToolChoice(choice string) error {
 		return nil
 	case !m.SupportsToolChoice:
 		return fault.ToolChoiceUnsupported.Field(param, "this model takes no tool_choice; leave it out")
-	case choice != "auto" && choice != string(llm.ModeNone) && !m.SupportsForcedToolChoice:
+	case choice != "auto" && choice != string(llm.ModeNone) && m.RefusesForcedCall():
 		return fault.ToolChoiceUnsupported.Field(param, "this model cannot be made to call a tool; use auto or none")
 	}
 	return nil
+}
+
+// RefusesForcedCall reports whether the model is known to refuse being made to call a tool.
+func (m Model) RefusesForcedCall() bool {
+	return m.SupportsForcedToolChoice != nil && !*m.SupportsForcedToolChoice
 }
 
 // Effort returns what to send this model for a wanted effort: that one, else the

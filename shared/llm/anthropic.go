@@ -12,7 +12,7 @@ import (
 type anthropicRequest struct {
 	Model        string             `json:"model"`
 	MaxTokens    int                `json:"max_tokens"`
-	System       string             `json:"system,omitempty"`
+	System       []anthropicBlock   `json:"system,omitempty"`
 	Messages     []anthropicMessage `json:"messages"`
 	Stream       bool               `json:"stream"`
 	Tools        []anthropicTool    `json:"tools,omitempty"`
@@ -63,6 +63,8 @@ type anthropicBlock struct {
 	ToolUseID string          `json:"tool_use_id,omitempty"`
 	Content   any             `json:"content,omitempty"`
 	IsError   bool            `json:"is_error,omitempty"`
+
+	CacheControl typed `json:"cache_control,omitzero"`
 }
 
 func encodeAnthropic(r *request, h http.Header) (string, any) {
@@ -71,8 +73,11 @@ func encodeAnthropic(r *request, h http.Header) (string, any) {
 		h.Set("X-Api-Key", r.Key.Reveal())
 	}
 	body := anthropicRequest{
-		Model: r.Model, MaxTokens: r.outputCap(), System: r.system(false), Stream: true,
+		Model: r.Model, MaxTokens: r.outputCap(), Stream: true,
 		Messages: anthropicMessages(r), Temperature: r.Sampling.Temperature,
+	}
+	if system := r.system(false); !blank(system) {
+		body.System = []anthropicBlock{{Type: "text", Text: system}}
 	}
 	if body.Temperature == nil { // Claude takes one or the other.
 		body.TopP = r.Sampling.TopP
@@ -100,8 +105,11 @@ func encodeAnthropic(r *request, h http.Header) (string, any) {
 		}
 		return "/messages", body
 	}
-	// The first mark caches this conversation; the second lets the agent's other ones share its tools.
+	// The first mark caches this conversation; the others let the agent's other ones share its tools and prompt.
 	body.CacheControl.Type = "ephemeral"
+	if len(body.System) > 0 {
+		body.System[0].CacheControl = body.CacheControl
+	}
 	if n := len(body.Tools); n > 0 {
 		body.Tools[n-1].CacheControl = body.CacheControl
 	}

@@ -96,8 +96,16 @@ func (b *builder) call(providerID, name, arguments, mark string) {
 	b.parts = append(b.parts, Part{Call: true, Mark: mark})
 }
 
+// identify notes the provider's id for the text or call that has just ended.
+func (b *builder) identify(id string) {
+	if n := len(b.parts); n > 0 && b.parts[n-1].Item == nil {
+		b.parts[n-1].ID = cmp.Or(b.parts[n-1].ID, id)
+	}
+}
+
+func (b *builder) end() { b.endText("") }
+
 func (b *builder) reply() Reply {
-	b.endText("")
 	m := Message{Role: RoleAssistant, Text: b.text.String()}
 	if b.request.JSON {
 		m.Text = unfence(m.Text)
@@ -110,7 +118,13 @@ func (b *builder) reply() Reply {
 	if len(m.Calls) > 0 || slices.ContainsFunc(b.parts, func(p Part) bool { return p.Item != nil || p.Mark != "" }) {
 		m.State = &State{Origin: b.request.Origin, Parts: b.parts}
 	}
-	return Reply{Message: m, Thinking: b.thinking.String(), Finish: finish, Usage: b.usage}
+	return Reply{Message: m, Thinking: b.thinking.String(), Finish: finish, Usage: b.used()}
+}
+
+// used returns the usage. A host that reports a negative count must not lower an account's bill.
+func (b *builder) used() Usage {
+	u := b.usage
+	return Usage{max(u.InputTokens, 0), max(u.CachedTokens, 0), max(u.CacheWriteTokens, 0), max(u.OutputTokens, 0)}
 }
 
 // unfence takes JSON out of the code block in which a model that was only asked in words may put it.

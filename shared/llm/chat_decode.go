@@ -89,15 +89,15 @@ func (d *chatDecoder) event(data []byte) (bool, error) {
 	if present(choice.Error) || choice.FinishReason == "error" {
 		return false, Classify(0, nil, choice.Error)
 	}
-	if d.finish != "" {
-		return false, nil
-	}
 	if choice.Message != nil && d.text.Len()+d.thinking.Len()+len(d.pending) == 0 {
 		choice.Delta = *choice.Message
 	}
 	d.delta(choice.Delta)
 	if choice.FinishReason != "" {
-		d.end(choice.FinishReason)
+		// Some hosts give one after each parallel call, so the stream is read to its end.
+		if d.finish == "" || d.finish == FinishStop {
+			d.finish = finishOf(choice.FinishReason)
+		}
 	}
 	return false, nil
 }
@@ -163,11 +163,10 @@ func (d *chatDecoder) addDetail(next reasoningDetail) {
 	d.details = append(d.details, next)
 }
 
-func (d *chatDecoder) end(reason string) {
+func (d *chatDecoder) end() {
 	d.endText("")
 	var kept *chatReasoning
 	switch thinking, replay := d.thinking.String(), d.request.dialect.replay; {
-	case replay == replayNever:
 	case d.field == "reasoning_content":
 		kept = &chatReasoning{ReasoningContent: &thinking, Details: d.details}
 	case len(d.details) > 0:
@@ -181,7 +180,7 @@ func (d *chatDecoder) end(reason string) {
 	for _, c := range d.pending {
 		d.call(c.id, c.name, c.arguments.String(), "")
 	}
-	if d.finish = finishOf(reason); d.refused {
+	if d.refused {
 		d.finish = FinishRefusal
 	}
 }

@@ -29,62 +29,30 @@ type envelope struct {
 		ErrorType string `json:"error_type"`
 		Raw       string `json:"raw"`
 	} `json:"metadata"`
-	Details []struct {
-		Reason     string `json:"reason"`
-		RetryDelay string `json:"retryDelay"`
-		Violations []struct {
-			QuotaID string `json:"quotaId"`
-		} `json:"violations"`
-	} `json:"details"`
-	BaseResp baseResp `json:"base_resp"`
+	Details  json.RawMessage `json:"details"`
+	BaseResp baseResp        `json:"base_resp"`
+}
+
+type errorDetail struct {
+	Reason     string `json:"reason"`
+	ErrorCode  string `json:"error_code"`
+	RetryDelay string `json:"retryDelay"`
+	Violations []struct {
+		QuotaID string `json:"quotaId"`
+	} `json:"violations"`
+}
+
+// details reads Gemini's list, or Anthropic's single object.
+func (e envelope) details() []errorDetail {
+	var list []errorDetail
+	_ = json.Unmarshal(slices.Concat([]byte("["), bytes.Trim(e.Details, "[]"), []byte("]")), &list)
+	return list
 }
 
 // baseResp is how MiniMax reports an error under HTTP 200.
 type baseResp struct {
 	StatusCode int    `json:"status_code"`
 	StatusMsg  string `json:"status_msg"`
-}
-
-// A rule gives a class to the providers' codes, or to parts of their messages.
-type rule struct {
-	class Class
-	codes []string
-	texts []string
-}
-
-// Order matters: Anthropic's spent credit comes with a rate limit's type, and Kimi's overload with its status.
-var rules = []rule{
-	{
-		ClassQuota,
-		[]string{
-			"insufficient_quota", "credit_balance_exhausted", "spend_limit", "organization_usage_limit_exceeded", "billing_hard_limit_reached",
-			"usage_limit_reached", "usage_not_included", "billing_error", "exceeded_current_quota_error", "payment_required", "per_day", "1008", "2056",
-		},
-		[]string{"credit balance is too low", "spend limit", "spend_limit", "usage limit", "credits", "payment required", "insufficient balance"},
-	},
-	{
-		ClassCredential,
-		[]string{"invalid_api_key", "authentication_error", "authentication", "api_key_invalid", "unauthenticated", "access_terminated_error", "wrong_api_key", "1004"},
-		[]string{"incorrect api key", "api key not valid", "api key expired", "reported as leaked", "only available for coding agents", "access terminated"},
-	},
-	{
-		ClassContextLength,
-		[]string{"context_length_exceeded", "request_too_large"},
-		[]string{
-			"prompt is too long", "exceeds the maximum number of tokens", "input token count", "exceeded model token limit", "context window exceeds limit",
-			"maximum prompt length", "reduce the length", "maximum context length", "exceeds the context window", "exceeds the available context",
-		},
-	},
-	{
-		ClassUnavailable,
-		[]string{"server_is_overloaded", "overloaded_error", "provider_overloaded", "provider_unavailable", "server_error", "api_error"},
-		[]string{"overloaded"},
-	},
-	{
-		ClassRateLimit,
-		[]string{"rate_limit_exceeded", "slow_down", "rate_limit_error", "resource_exhausted", "1002"},
-		[]string{"too many requests", "per minute limit"},
-	},
 }
 
 var (
@@ -106,8 +74,8 @@ func Classify(status int, header http.Header, body []byte) *Error {
 	if m := trailingCode.FindStringSubmatch(message); m != nil {
 		codes = append(codes, m[1])
 	}
-	for _, d := range env.Details {
-		codes = append(codes, d.Reason)
+	for _, d := range env.details() {
+		codes = append(codes, d.Reason, d.ErrorCode)
 		for _, v := range d.Violations {
 			if strings.Contains(v.QuotaID, "PerDay") {
 				codes = append(codes, "per_day")
@@ -144,51 +112,13 @@ func unwrap(body []byte) envelope {
 	return inner
 }
 
-func classOf(codes []string, message string, status int) Class {
-	// A refused request may quote the caller's own words, such as a tool named "credits"
-	// or "overloaded". Those must not read as the provider's verdict.
-	quotes := status == http.StatusBadRequest && (strings.Contains(message, "schema") || strings.Contains(message, "tools"))
-	matches := func(r rule) bool {
-		return !quotes && slices.ContainsFunc(r.texts, func(t string) bool { return strings.Contains(message, t) })
-	}
-	for _, r := range rules {
-		if !slices.ContainsFunc(r.codes, func(c string) bool { return slices.Contains(codes, c) }) {
-			continue
-		}
-		// These codes are as broad as a status, so a message about money overrules them.
-		if broad := r.class.Passing() && !slices.Contains(codes, "rate_limit_exceeded") || slices.Contains(codes, "access_terminated_error"); broad && matches(rules[0]) {
-			return ClassQuota
-		}
-		if r.class == ClassRateLimit && strings.Contains(message, "overloaded") {
-			return ClassUnavailable
-		}
-		return r.class
-	}
-	if i := slices.IndexFunc(rules, matches); i >= 0 {
-		return rules[i].class
-	}
-	switch {
-	case status == http.StatusUnauthorized:
-		return ClassCredential
-	case status == http.StatusPaymentRequired:
-		return ClassQuota
-	case status == http.StatusTooManyRequests:
-		return ClassRateLimit
-	case status == http.StatusRequestEntityTooLarge || status == http.StatusBadRequest && slices.ContainsFunc(rules[2].texts, func(t string) bool { return strings.Contains(message, t) }):
-		return ClassContextLength
-	case status/100 == 4 && status != http.StatusRequestTimeout:
-		return ClassInvalidRequest
-	}
-	return ClassUnavailable
-}
-
 func waitHint(header http.Header, env envelope, message string) time.Duration {
 	after := header.Get("Retry-After")
 	hints := []string{header.Get("Retry-After-Ms") + "ms", after + "s"}
 	if at, err := http.ParseTime(after); err == nil {
 		hints = append(hints, time.Until(at).String())
 	}
-	for _, d := range env.Details {
+	for _, d := range env.details() {
 		hints = append(hints, d.RetryDelay)
 	}
 	if m := tryAgainIn.FindStringSubmatch(message); m != nil {
@@ -220,7 +150,7 @@ func present(value json.RawMessage) bool { return len(value) > 0 && string(value
 // refusesState reports whether a provider turned down reasoning state that it had issued.
 func refusesState(e *Error) bool {
 	detail := strings.ToLower(e.Detail)
-	return e.Status == http.StatusBadRequest && (e.Code == "invalid_encrypted_content" ||
+	return e.Class == ClassInvalidRequest && (e.Code == "invalid_encrypted_content" ||
 		strings.Contains(detail, "encrypted content") ||
 		strings.Contains(detail, "signature") && (strings.Contains(detail, "thinking") || strings.Contains(detail, "thought")))
 }

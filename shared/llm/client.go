@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -82,6 +83,8 @@ type decoder interface {
 	event(data []byte) (last bool, err error)
 	// whole takes the reply of a host that did not stream although it was asked to.
 	whole(data []byte) error
+	// end is called after the last event of a reply that did not fail.
+	end()
 }
 
 var formats = map[Wire]format{
@@ -108,8 +111,8 @@ func (c *Client) stream(ctx context.Context, r *request, onDelta func(Delta)) (R
 	header := http.Header{"Accept": {"text/event-stream"}}
 	path, body := f.encode(r, header)
 	b := newBuilder(r, onDelta)
+	d := f.decoder(b)
 	err := c.post(ctx, r.Target, path, header, body, func(contentType string, body io.Reader) error {
-		d := f.decoder(b)
 		if !strings.HasPrefix(contentType, "application/json") {
 			return readEvents(body, d.event)
 		}
@@ -123,8 +126,9 @@ func (c *Client) stream(ctx context.Context, r *request, onDelta func(Delta)) (R
 		err = Fail(ClassUnavailable, "the stream ended before the answer did")
 	}
 	if err != nil {
-		return Reply{Usage: b.usage}, err
+		return Reply{Usage: b.used()}, err
 	}
+	d.end()
 	return b.reply(), nil
 }
 
@@ -181,10 +185,13 @@ func (c *Client) post(ctx context.Context, t Target, path string, header http.He
 	case errors.Is(context.Cause(watched), errStalled) && !ok:
 		e = Fail(ClassUnavailable, fmt.Sprintf("the answer stalled for %v", t.Stall))
 		e.Final = true
+	case errors.As(err, new(*http.MaxBytesError)) || errors.Is(err, bufio.ErrTooLong):
+		e = Fail(ClassUnavailable, fmt.Sprintf("the reply is over the limit of %d MiB", maxReply>>20))
+		e.Final = true
 	case !ok:
 		e = Fail(ClassUnavailable, "the connection failed: "+innermost(err).Error())
 	}
-	e.Detail = redact(e.Detail, t.Key)
+	e.Detail, e.Code = redact(e.Detail, t.Key), redact(e.Code, t.Key)
 	return e
 }
 

@@ -53,7 +53,6 @@ const (
 	replayAlways
 	// replayInline returns it between think tags.
 	replayInline
-	replayNever
 )
 
 // The names are those of the operator's file. The empty one is the format itself.
@@ -64,11 +63,11 @@ var dialects = map[Wire]map[string]dialect{
 		"ollama":     {noToolChoice: true},
 		"kimi":       {completionCap: true, replay: replayAlways, schemas: schemaTyped},
 		"minimax":    {effort: effortNever, replay: replayInline, unitTemperature: true, noJSONMode: true},
-		"xai":        {completionCap: true, replay: replayNever},
+		"xai":        {completionCap: true},
 		"cerebras":   {completionCap: true},
 		"openrouter": {completionCap: true, effort: effortNested, routesClaude: true},
 	},
-	WireResponses: {"": {}, "codex": {noCap: true}},
+	WireResponses: {"": {}, "openai": {}, "codex": {noCap: true}},
 	WireAnthropic: {
 		"":     {unitTemperature: true, schemas: schemaPlainKeys},
 		"kimi": {plainMessages: true, replay: replayAlways, schemas: schemaTyped, noJSONMode: true},

@@ -69,6 +69,8 @@ type Part struct {
 	Call      bool            `json:"call,omitempty"`
 	// Mark is what the provider attached to the text or call: a signature or a phase.
 	Mark string `json:"mark,omitempty"`
+	// ID is how the provider pairs the text or call with the reasoning before it.
+	ID string `json:"id,omitempty"`
 }
 
 // Tool is a tool as a model sees it.

@@ -33,6 +33,7 @@ type piece struct {
 	text string
 	call *sentCall
 	mark string
+	id   string
 }
 
 type sentCall struct {
@@ -137,9 +138,9 @@ func layOut(m Message, t turn) []piece {
 				if covered == len(m.Text) {
 					n = part.TextBytes
 				}
-				pieces, rest = append(pieces, piece{text: rest[:n], mark: part.Mark}), rest[n:]
+				pieces, rest = append(pieces, piece{text: rest[:n], mark: part.Mark, id: part.ID}), rest[n:]
 			case len(calls) > 0:
-				pieces, calls = append(pieces, piece{call: calls[0], mark: part.Mark}), calls[1:]
+				pieces, calls = append(pieces, piece{call: calls[0], mark: part.Mark, id: part.ID}), calls[1:]
 			}
 		}
 	}

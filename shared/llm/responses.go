@@ -103,15 +103,19 @@ func encodeResponses(r *request, h http.Header) (string, any) {
 		if t.user != "" {
 			body.Input = append(body.Input, responsesMessage("user", "input_text", t.user))
 		}
+		reasoned := false
 		for _, p := range t.pieces {
+			if !reasoned {
+				p.id = "" // OpenAI refuses an id that it had paired with reasoning that is not here.
+			}
 			switch {
 			case p.item != nil:
-				body.Input = append(body.Input, p.item)
+				body.Input, reasoned = append(body.Input, p.item), true
 			case p.call != nil:
-				body.Input = append(body.Input, responsesItem{Type: "function_call", CallID: p.call.id, Name: p.call.name, Arguments: string(p.call.arguments)})
+				body.Input = append(body.Input, responsesItem{Type: "function_call", ID: p.id, CallID: p.call.id, Name: p.call.name, Arguments: string(p.call.arguments)})
 			case p.text != "":
 				m := responsesMessage("assistant", "output_text", p.text)
-				m.Phase = p.mark
+				m.ID, m.Phase = p.id, p.mark
 				body.Input = append(body.Input, m)
 			}
 		}
@@ -200,8 +204,10 @@ func (d *responsesDecoder) item(data json.RawMessage) error {
 			}
 		}
 		d.endText(item.Phase)
+		d.identify(item.ID)
 	case "function_call":
 		d.call(item.CallID, item.Name, item.Arguments, "")
+		d.identify(item.ID)
 	default:
 		return nil
 	}
@@ -219,7 +225,10 @@ func (d *responsesDecoder) whole(data []byte) error {
 	u := result.Usage
 	d.usage = Usage{u.InputTokens, u.Details.CachedTokens, u.Details.CacheWriteTokens, u.OutputTokens}
 	if result.Status == "failed" || present(result.Error) {
-		return Classify(0, nil, result.Error)
+		return Classify(0, nil, data)
+	}
+	if result.Status == "" && result.Output == nil && !d.anyItem && !d.streamed {
+		return Classify(0, nil, data) // Some other JSON, from a proxy perhaps, is not an empty answer.
 	}
 	// A stream's items come one by one, and codex leaves this list empty.
 	if !d.anyItem {

@@ -2,8 +2,6 @@ package llm
 
 import (
 	"encoding/json"
-	"slices"
-	"strings"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -81,79 +79,4 @@ func rewrite(schema []byte, style schemaStyle) fitted {
 	default:
 		return fitted{schema: simplify(root, style)}
 	}
-}
-
-// aliases maps the property names that a host refuses to those that it is shown.
-type aliases map[string]string
-
-// inSchema renames properties at any depth, and notes each one.
-func (a aliases) inSchema(node any) any {
-	return mapTree(node, func(o object) object {
-		if properties := field[object](o, "properties"); properties != nil {
-			properties = slices.Clone(properties)
-			for i, p := range properties {
-				if !isSafeID(strings.ReplaceAll(p.key, ".", "_")) {
-					a[p.key] = SafeNames([]string{p.key})[0]
-					properties[i].key = a[p.key]
-				}
-			}
-			o = o.with("properties", properties)
-		}
-		if required := slices.Clone(field[[]any](o, "required")); required != nil {
-			for i, name := range required {
-				if name, _ := name.(string); a[name] != "" {
-					required[i] = a[name]
-				}
-			}
-			o = o.with("required", required)
-		}
-		return o
-	})
-}
-
-// outward gives arguments the names that the host knows.
-func (a aliases) outward(arguments json.RawMessage) json.RawMessage {
-	if len(a) == 0 {
-		return arguments
-	}
-	parsed, ok := parse(arguments)
-	if !ok {
-		return arguments
-	}
-	return raw(mapTree(parsed, func(o object) object {
-		for i, m := range o {
-			if alias, ok := a[m.key]; ok {
-				o[i].key = alias
-			}
-		}
-		return o
-	}))
-}
-
-// inward gives arguments their own names back.
-func (a aliases) inward(arguments json.RawMessage) json.RawMessage {
-	inverse := make(aliases, len(a))
-	for name, alias := range a {
-		inverse[alias] = name
-	}
-	return inverse.outward(arguments)
-}
-
-// mapTree returns a copy of a JSON value in which f has been applied to each object, outermost first.
-func mapTree(node any, f func(object) object) any {
-	switch node := node.(type) {
-	case object:
-		o := f(slices.Clone(node))
-		for i := range o {
-			o[i].value = mapTree(o[i].value, f)
-		}
-		return o
-	case []any:
-		list := make([]any, len(node))
-		for i, item := range node {
-			list[i] = mapTree(item, f)
-		}
-		return list
-	}
-	return node
 }

@@ -2,7 +2,6 @@ package llm
 
 import (
 	"encoding/json"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,6 +42,7 @@ func simplify(root object, style schemaStyle) json.RawMessage {
 func (s *simplifier) node(value any, within []string) object {
 	o, _ := value.(object)
 	s.nodes++
+	outer := len(within)
 	for {
 		if parts := field[[]any](o, "allOf"); o.has("allOf") {
 			o = o.without("allOf")
@@ -55,6 +55,10 @@ func (s *simplifier) node(value any, within []string) object {
 		ref := field[string](o, "$ref")
 		if ref == "" {
 			break
+		}
+		if slices.Contains(within[outer:], ref) { // Two parts of an allOf share a base, which is merged already.
+			o = o.without("$ref")
+			continue
 		}
 		if slices.Contains(within, ref) || s.nodes > maxExpansion {
 			if !slices.Contains(s.hoisted, ref) {
@@ -194,8 +198,9 @@ func (s *simplifier) members(o object, within []string) object {
 	more, closed := field[object](o, "additionalProperties"), field[any](o, "additionalProperties") == false
 	switch {
 	case s.style == schemaClosed:
-		s.open = s.open || more != nil || len(properties) == 0 && !closed
+		s.open = s.open || more != nil || o.has("patternProperties") || len(properties) == 0 && !closed
 		out = out.with("additionalProperties", false)
+	case o.has("patternProperties"): // Without it, additionalProperties would shut out the keys that it admits.
 	case len(more) > 0:
 		out = out.with("additionalProperties", s.node(more, within))
 	case closed:
@@ -212,85 +217,5 @@ var constraints = map[string]string{
 	"minimum": "number", "maximum": "number", "exclusiveMinimum": "number", "exclusiveMaximum": "number", "multipleOf": "number",
 	"minLength": "string", "maxLength": "string", "pattern": "string", "format": "string",
 	"minItems": "array", "maxItems": "array", "uniqueItems": "array",
-	"minProperties": "object", "maxProperties": "object", "not": "", "default": "",
-}
-
-// resolve follows a local JSON pointer. What is not there admits anything.
-func (s *simplifier) resolve(ref string) object {
-	pointer, _ := url.PathUnescape(ref)
-	steps := strings.Split(pointer, "/")
-	if steps[0] != "#" {
-		return nil
-	}
-	var at any = s.root
-	for _, step := range steps[1:] {
-		list, _ := at.([]any)
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) {
-			at = list[i]
-			continue
-		}
-		o, _ := at.(object)
-		at = field[any](o, strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
-	}
-	o, _ := at.(object)
-	return o
-}
-
-// merge returns a schema for what satisfies both. Where it cannot keep both, over wins.
-func merge(base, over object) object {
-	for _, m := range over {
-		value := m.value
-		switch {
-		case !base.has(m.key):
-		case m.key == "$ref":
-			base = base.with("allOf", append(slices.Clone(field[[]any](base, "allOf")), object{m}))
-			continue
-		case m.key == "type" && field[string](base, "type") != "" && field[string](over, "type") != "integer":
-			continue
-		case m.key == "required" || m.key == "allOf":
-			list := slices.Clone(field[[]any](base, m.key))
-			for _, item := range field[[]any](over, m.key) {
-				if name, isName := item.(string); !isName || !slices.Contains(list, any(name)) {
-					list = append(list, item)
-				}
-			}
-			value = list
-		case m.key == "properties":
-			properties := field[object](base, m.key)
-			for _, p := range field[object](over, m.key) {
-				if properties.has(p.key) {
-					p.value = object{{"allOf", []any{p.value, field[any](properties, p.key)}}}
-				}
-				properties = properties.with(p.key, p.value)
-			}
-			value = properties
-		}
-		base = base.with(m.key, value)
-	}
-	return base
-}
-
-// compatible reports whether a branch's type leaves room for its parent's.
-func compatible(parent, branch object) bool {
-	number := strings.NewReplacer("integer", "number")
-	a, b := field[string](parent, "type"), field[string](branch, "type")
-	return a == "" || b == "" || number.Replace(a) == number.Replace(b)
-}
-
-func ofType(values []any, name string) []any {
-	return slices.DeleteFunc(slices.Clone(values), func(value any) bool {
-		switch value := value.(type) {
-		case string:
-			return name != "string"
-		case bool:
-			return name != "boolean"
-		case json.Number:
-			return name != "number" && (name != "integer" || strings.Contains(strings.TrimSuffix(string(value), ".0"), "."))
-		case object:
-			return name != "object"
-		case []any:
-			return name != "array"
-		}
-		return name != "null"
-	})
+	"minProperties": "object", "maxProperties": "object", "patternProperties": "object", "not": "", "default": "",
 }

@@ -23,7 +23,7 @@ func readEvents(r io.Reader, handle func(data []byte) (last bool, err error)) er
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxReply)
 	for lines.Scan() {
-		line := lines.Bytes()
+		line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
 		switch field, value, _ := bytes.Cut(line, []byte(":")); {
 		case len(line) == 0:
 			if last, err := flush(); last || err != nil {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"unicode"
 
 	"golang.org/x/sync/errgroup"
 
@@ -89,7 +90,9 @@ func (g *Gateway) Credentials(ctx context.Context, s scope.Scope, providers ...*
 		if needsKey(p) {
 			key := keys[0]
 			keys = keys[1:]
-			c.Configured, c.key, c.fingerprint = key.Source != "", key.Value, key.Fingerprint
+			c.Configured, c.fingerprint = key.Source != "", key.Fingerprint
+			// A key that was pasted or read from a file may end in a line break, which no header can hold.
+			c.key = secret.New(strings.TrimSpace(key.Value.Reveal()))
 			if key.Source == vault.FromVault {
 				c.Source, c.health = llm.KeyVault, own
 			}
@@ -121,6 +124,11 @@ func (g *Gateway) use(ctx context.Context, c *Credential, send func(llm.Target) 
 			Detail:  p.KeyName + " is neither in the vault nor set on the platform",
 		}
 	}
+	if strings.ContainsFunc(c.key.Reveal(), unicode.IsControl) {
+		err := llm.Fail(llm.ClassCredential, p.KeyName+" holds a line break or another control character")
+		g.observe(ctx, c, err)
+		return err
+	}
 	with := func(key secret.Secret) error {
 		t := llm.Target{Wire: p.Wire, Dialect: p.Dialect, BaseURL: p.BaseURL, Key: key, Origin: p.Name + "/" + c.fingerprint, Stall: p.Stall}
 		if p.Dialect == "codex" {
@@ -129,7 +137,8 @@ func (g *Gateway) use(ctx context.Context, c *Credential, send func(llm.Target) 
 		return send(t)
 	}
 	var err error
-	if p.OAuth != nil && p.OAuth.ClientID != "" {
+	// An account's own token is never renewed: its successors would outlive the secret that the account can delete.
+	if p.OAuth != nil && p.OAuth.ClientID != "" && c.Source != llm.KeyVault {
 		err = g.tokens.use(ctx, c, with)
 	} else {
 		err = with(c.key)

@@ -226,7 +226,7 @@ func fit(p llm.Prompt, m catalog.Model) llm.Prompt {
 	switch choice := p.ToolChoice; {
 	case !m.SupportsTools || choice.Mode == llm.ModeNone && !m.SupportsToolChoice:
 		p.Tools, p.ToolChoice = nil, llm.ToolChoice{}
-	case choice.Mode == llm.ModeRequired && !m.SupportsForcedToolChoice:
+	case choice.Mode == llm.ModeRequired && m.RefusesForcedCall():
 		p.System += "\n\nBefore you answer, call " + cmp.Or(choice.Name, "one of the tools") + "."
 		p.ToolChoice = llm.ToolChoice{}
 	}

@@ -35,6 +35,10 @@ const (
 	leasePoll    = 100 * time.Millisecond
 	// expiryMargin keeps a token from lapsing on its way to the provider.
 	expiryMargin = time.Minute
+	// refusalPause spaces the renewals that a 401 causes. Each is a version of one secret,
+	// and Secrets Manager takes about a hundred in a day.
+	refusalPause = 20 * time.Minute
+	saveAttempts = 4
 )
 
 // chain is the stored state of one key's tokens, which are themselves in secret.Values.
@@ -42,6 +46,8 @@ type chain struct {
 	Version     string    `json:"version,omitempty"`
 	ExpiresAt   time.Time `json:"expires_at,omitzero"`
 	LeasedUntil time.Time `json:"leased_until,omitzero"`
+	// RefusedAt is when a 401 last caused a renewal.
+	RefusedAt time.Time `json:"refused_at,omitzero"`
 	// Ended means that the provider refused the refresh token for good.
 	Ended bool `json:"ended,omitempty"`
 }
@@ -62,28 +68,28 @@ type tokens struct {
 	store  store.Store
 	values secret.Values
 	client *http.Client
-	cache  *lru.Cache[string, accessToken]
+	cache  *lru.Cache[store.Key, accessToken]
 }
 
 func newTokens(p platform.Ports, client *http.Client) *tokens {
-	cache, _ := lru.New[string, accessToken](256) // It fails only for a size below 1.
+	cache, _ := lru.New[store.Key, accessToken](16) // It fails only for a size below 1.
 	return &tokens{p.Store, p.Values, client, cache}
 }
 
 // use sends with an access token, and once more with a newer one after a 401.
 func (t *tokens) use(ctx context.Context, c *Credential, send func(secret.Secret) error) error {
-	// The owner is part of the name, so that knowing a spent token opens nobody else's chain.
-	sum := sha256.Sum256([]byte(scope.Join(c.health.Partition, c.key.Reveal())))
-	name := "oauth/" + hex.EncodeToString(sum[:16])
+	// Each key has a chain of its own, since Lambdas see a new key at different times.
+	sum := sha256.Sum256([]byte(c.key.Reveal()))
+	key := store.Key{Table: store.Resources, Partition: scope.Join("platform", "oauth", c.Provider.Name), Sort: hex.EncodeToString(sum[:16])}
 	refused := ""
 	for {
-		token, ok := t.cache.Get(name)
+		token, ok := t.cache.Get(key)
 		if !ok || token.version == refused || time.Until(token.expiresAt) < expiryMargin {
 			var err error
-			if token, err = t.current(ctx, c, name, refused); err != nil {
+			if token, err = t.current(ctx, c, key, refused); err != nil {
 				return err
 			}
-			t.cache.Add(name, token)
+			t.cache.Add(key, token)
 		}
 		err := send(token.value)
 		if e, failed := errors.AsType[*llm.Error](err); !failed || e.Status != http.StatusUnauthorized || refused != "" {
@@ -94,26 +100,29 @@ func (t *tokens) use(ctx context.Context, c *Credential, send func(secret.Secret
 }
 
 // current returns the stored token, renewing it or waiting for whoever does.
-func (t *tokens) current(ctx context.Context, c *Credential, name, refused string) (accessToken, error) {
-	key := store.Key{Table: store.Resources, Partition: scope.Join("platform", name), Sort: "chain"}
+func (t *tokens) current(ctx context.Context, c *Credential, key store.Key, refused string) (accessToken, error) {
 	for {
 		r, err := store.Read[chain](ctx, t.store, key)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return accessToken{}, fmt.Errorf("read a subscription's state: %w", err)
 		}
-		switch state := r.Value; {
+		state := r.Value
+		live := state.Version != "" && time.Until(state.ExpiresAt) >= expiryMargin
+		switch {
 		case state.Ended:
 			return accessToken{}, signInAgain(c)
-		case state.Version != "" && state.Version != refused && time.Until(state.ExpiresAt) >= expiryMargin:
-			pair, err := t.read(ctx, name, state.Version)
+		case live && state.Version != refused:
+			pair, err := t.read(ctx, c, state.Version)
 			return accessToken{secret.New(pair.Access), state.Version, state.ExpiresAt}, err
+		case live && time.Since(state.RefusedAt) < refusalPause:
+			return accessToken{}, llm.Fail(llm.ClassCredential, "the provider refuses the subscription's token, although it has just been renewed")
 		case time.Now().After(state.LeasedUntil):
 			leased := state
 			leased.LeasedUntil = time.Now().Add(leaseTime)
 			lease := store.Put(key, leased).IfRev(r.Rev)
 			if err := t.store.Write(ctx, lease); err == nil {
 				// Once the token is spent its successor must be saved, whoever has stopped waiting.
-				return t.renew(context.WithoutCancel(ctx), c, name, state, lease)
+				return t.renew(context.WithoutCancel(ctx), c, state, lease)
 			} else if !errors.Is(err, store.ErrConflict) {
 				return accessToken{}, fmt.Errorf("lease a subscription's token: %w", err)
 			}
@@ -127,16 +136,18 @@ func (t *tokens) current(ctx context.Context, c *Credential, name, refused strin
 }
 
 // renew spends the refresh token, and ends the lease with whatever came of that.
-func (t *tokens) renew(ctx context.Context, c *Credential, name string, state chain, lease store.Op) (token accessToken, err error) {
+func (t *tokens) renew(ctx context.Context, c *Credential, state chain, lease store.Op) (token accessToken, err error) {
 	defer func() {
 		state.LeasedUntil = time.Time{}
-		if werr := t.store.Write(ctx, store.Put(lease.Key, state).IfRev(lease.Rev)); werr != nil && err == nil {
+		werr := insist(func() error { return t.store.Write(ctx, store.Put(lease.Key, state).IfRev(lease.Rev)) })
+		// A conflict is an earlier attempt that went through, or a lease that has lapsed: nothing is left to do.
+		if werr != nil && !errors.Is(werr, store.ErrConflict) && err == nil {
 			err = fmt.Errorf("save a subscription's state: %w", werr)
 		}
 	}()
 	old := tokenPair{Refresh: c.key.Reveal()}
 	if state.Version != "" {
-		if old, err = t.read(ctx, name, state.Version); err != nil {
+		if old, err = t.read(ctx, c, state.Version); err != nil {
 			return token, err
 		}
 	}
@@ -149,11 +160,15 @@ func (t *tokens) renew(ctx context.Context, c *Credential, name string, state ch
 		return token, err
 	}
 	pair.Access, pair.Refresh = cmp.Or(pair.Access, old.Access), cmp.Or(pair.Refresh, old.Refresh)
-	data, err := json.Marshal(pair) //nolint:gosec // It goes to the secret store.
+	data, err := json.Marshal(pair)
 	if err != nil {
 		return token, err
 	}
-	version, err := t.values.Put(ctx, name, secret.New(string(data)))
+	var version string
+	err = insist(func() (err error) {
+		version, err = t.values.Put(ctx, valueName(c), secret.New(string(data)))
+		return err
+	})
 	if err != nil {
 		return token, fmt.Errorf("save a subscription's tokens: %w", err)
 	}
@@ -161,13 +176,29 @@ func (t *tokens) renew(ctx context.Context, c *Credential, name string, state ch
 	if exp := claimsOf(token.value).ExpiresAt; exp != nil {
 		token.expiresAt = exp.Time
 	}
+	if time.Until(state.ExpiresAt) >= expiryMargin {
+		state.RefusedAt = time.Now()
+	}
 	state.Version, state.ExpiresAt = version, token.expiresAt
 	return token, nil
 }
 
-func (t *tokens) read(ctx context.Context, name, version string) (tokenPair, error) {
+// insist repeats a write whose loss would end the chain.
+func insist(write func() error) error {
+	for n := 1; ; n++ {
+		if err := write(); err == nil || errors.Is(err, store.ErrConflict) || n == saveAttempts {
+			return err
+		}
+		time.Sleep(firstWait << n)
+	}
+}
+
+// valueName is one secret for all of a provider's chains, so a replaced key leaves none behind.
+func valueName(c *Credential) string { return "oauth/" + strings.ReplaceAll(c.Provider.Name, "-", "_") }
+
+func (t *tokens) read(ctx context.Context, c *Credential, version string) (tokenPair, error) {
 	var pair tokenPair
-	value, err := t.values.Get(ctx, name, version)
+	value, err := t.values.Get(ctx, valueName(c), version)
 	if err != nil {
 		return pair, fmt.Errorf("read a subscription's tokens: %w", err)
 	}

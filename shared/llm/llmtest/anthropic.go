@@ -19,10 +19,14 @@ var anthropicFailures = map[llm.Class]failure{
 }
 
 type anthropicBody struct {
-	Model, System string
-	MaxTokens     int `json:"max_tokens"`
-	Stream        bool
-	Messages      []struct {
+	Model  string
+	System []struct {
+		Type, Text   string
+		CacheControl json.RawMessage `json:"cache_control"`
+	}
+	MaxTokens int `json:"max_tokens"`
+	Stream    bool
+	Messages  []struct {
 		Role    string
 		Content []struct {
 			Type, Text, Signature, Data, ID, Name, Content string
@@ -59,7 +63,10 @@ func readAnthropic(r *Request) error {
 	if err := strict(r.Body, &b); err != nil {
 		return err
 	}
-	r.Model, r.System, r.Effort, r.JSON, r.Schema = b.Model, b.System, b.Output.Effort, b.Output.Format.Type != "", b.Output.Format.Schema
+	r.Model, r.Effort, r.JSON, r.Schema = b.Model, b.Output.Effort, b.Output.Format.Type != "", b.Output.Format.Schema
+	for _, block := range b.System {
+		r.System += block.Text
+	}
 	r.Sampling = llm.Sampling{MaxTokens: b.MaxTokens, Temperature: b.Temperature, TopP: b.TopP}
 	r.ToolChoice = map[string]llm.ToolChoice{"none": llm.ChooseNone(), "any": llm.ChooseAny(), "tool": llm.Choose(b.ToolChoice.Name)}[b.ToolChoice.Type]
 	for _, t := range b.Tools {
@@ -97,6 +104,8 @@ func readAnthropic(r *Request) error {
 		return errors.New("block_binding needs its beta header")
 	case b.Thinking.Type == "enabled" && r.Provider != "kimi":
 		return errors.New("thinking.type must be adaptive")
+	case b.Thinking.Type != "" && r.ToolChoice.Mode == llm.ModeRequired:
+		return errors.New("thinking cannot be on when tool_choice forces a call")
 	case b.Temperature != nil && *b.Temperature > 1:
 		return errors.New("temperature is above 1")
 	}

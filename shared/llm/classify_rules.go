@@ -1,0 +1,98 @@
+package llm
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// A rule gives a class to the providers' codes, or to parts of their messages. Both are in lower case.
+type rule struct {
+	class Class
+	codes []string
+	texts []string
+}
+
+var (
+	spent = rule{
+		ClassQuota,
+		[]string{
+			"insufficient_quota", "credit_balance_exhausted", "spend_limit", "organization_usage_limit_exceeded", "billing_hard_limit_reached",
+			"usage_limit_reached", "usage_not_included", "billing_error", "exceeded_current_quota_error", "payment_required", "per_day", "1008", "2056",
+		},
+		[]string{"credit balance is too low", "spend limit", "spend_limit", "usage limit", "credits", "payment required", "insufficient balance"},
+	}
+	badKey = rule{
+		ClassCredential,
+		[]string{"invalid_api_key", "authentication_error", "authentication", "api_key_invalid", "unauthenticated", "access_terminated_error", "wrong_api_key", "1004"},
+		[]string{"incorrect api key", "api key not valid", "api key expired", "reported as leaked", "only available for coding agents", "access terminated"},
+	}
+	tooLong = rule{
+		ClassContextLength,
+		[]string{"context_length_exceeded", "request_too_large"},
+		[]string{
+			"prompt is too long", "exceeds the maximum number of tokens", "input token count", "exceeded model token limit", "context window exceeds limit",
+			"maximum prompt length", "reduce the length", "maximum context length", "exceeds the context window", "exceeds the available context",
+		},
+	}
+	overloaded = rule{
+		ClassUnavailable,
+		[]string{"server_is_overloaded", "overloaded_error", "provider_overloaded", "provider_unavailable"},
+		[]string{"overloaded"},
+	}
+	tooFast = rule{
+		ClassRateLimit,
+		[]string{"rate_limit_exceeded", "slow_down", "rate_limit_error", "resource_exhausted", "1002"},
+		[]string{"too many requests", "per minute limit"},
+	}
+
+	// Order matters where an error has several codes: the most particular comes first.
+	rules = []rule{spent, badKey, tooLong, overloaded, tooFast}
+)
+
+func (r rule) inCodes(codes []string) bool {
+	return slices.ContainsFunc(r.codes, func(code string) bool { return slices.Contains(codes, code) })
+}
+
+func (r rule) inMessage(message string) bool {
+	return slices.ContainsFunc(r.texts, func(text string) bool { return strings.Contains(message, text) })
+}
+
+// broadCodes say no more than a status does: Anthropic and Gemini send spent credit
+// under a rate limit's code, and Kimi its overload and its usage limit under these too.
+var broadCodes = []string{"rate_limit_error", "resource_exhausted", "access_terminated_error"}
+
+func classOf(codes []string, message string, status int) Class {
+	if i := slices.IndexFunc(rules, func(r rule) bool { return r.inCodes(codes) }); i >= 0 {
+		broad := rule{codes: broadCodes}.inCodes(codes)
+		switch {
+		case broad && spent.inMessage(message):
+			return ClassQuota
+		case broad && overloaded.inMessage(message):
+			return ClassUnavailable
+		}
+		return rules[i].class
+	}
+	// A refused request may quote the caller's own words, such as a tool named "credits".
+	// Those must not read as a verdict on the key, whose health other accounts share.
+	quotes := status == http.StatusNotFound ||
+		status == http.StatusBadRequest && (strings.Contains(message, "schema") || strings.Contains(message, "tools"))
+	for _, r := range rules {
+		if r.inMessage(message) && (!quotes || r.class == ClassContextLength) {
+			return r.class
+		}
+	}
+	switch {
+	case status == http.StatusUnauthorized:
+		return ClassCredential
+	case status == http.StatusPaymentRequired:
+		return ClassQuota
+	case status == http.StatusTooManyRequests:
+		return ClassRateLimit
+	case status == http.StatusRequestEntityTooLarge:
+		return ClassContextLength
+	case status/100 == 4 && status != http.StatusRequestTimeout:
+		return ClassInvalidRequest
+	}
+	return ClassUnavailable
+}
