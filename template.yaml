@@ -231,7 +231,7 @@ Resources:
 
   WorkerFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/worker/lambda
       MemorySize: 1024
@@ -304,7 +304,7 @@ Resources:
 
   AccountsFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/accounts/lambda
       Timeout: 900
@@ -317,7 +317,7 @@ Resources:
 
   ActivityFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/activity/lambda
       Policies:
@@ -325,7 +325,7 @@ Resources:
 
   AgentsFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/agents/lambda
       Policies:
@@ -333,7 +333,7 @@ Resources:
 
   SkillsFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/skills/lambda
       Policies:
@@ -341,7 +341,7 @@ Resources:
 
   SecretsFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/secrets/lambda
       Policies:
@@ -354,7 +354,7 @@ Resources:
 
   ToolsFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/tools/lambda
       Timeout: 900
@@ -364,7 +364,7 @@ Resources:
 
   IntegrationsFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/integrations/lambda
       MemorySize: 1024
@@ -374,7 +374,7 @@ Resources:
 
   AgenttoolsFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/agenttools/lambda
       Timeout: 900
@@ -384,15 +384,19 @@ Resources:
 
   CatalogFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/catalog/lambda
       Policies:
-        - Statement: [*readResources, *useActivity, *readVault, *readPlatformKeys]
+        - Statement: [*readResources, *useActivity]
+        - Statement:
+            - Effect: Allow
+              Action: secretsmanager:DescribeSecret # Whether a key is set, and never its value.
+              Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/platform/*
 
   ImagesFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/images/lambda
       Timeout: 900
@@ -402,7 +406,7 @@ Resources:
 
   KnowledgeFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/knowledge/lambda
       MemorySize: 1024
@@ -411,7 +415,7 @@ Resources:
 
   RunsFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/runs/lambda
       Timeout: 900
@@ -421,7 +425,7 @@ Resources:
 
   McpFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/mcp/lambda
       Timeout: 900
@@ -431,7 +435,7 @@ Resources:
 
   ConsoleFunction:
     Type: AWS::Serverless::Function
-    Metadata: { BuildMethod: go1.x }
+    Metadata: { BuildMethod: makefile, ContextPath: infra, WorkingDirectory: . }
     Properties:
       CodeUri: functions/console/lambda
 

@@ -59,14 +59,10 @@ type api struct{ gateway *gateway.Gateway }
 
 func (a api) get(ctx context.Context, c account.Caller, _ struct{}) (ModelCatalog, error) {
 	models := a.gateway.Catalog
-	credentials, err := a.gateway.Credentials(ctx, c.Scope, models.Providers()...)
+	available, err := a.gateway.Availability(ctx, c.Scope)
 	if err != nil {
 		// The models are still worth showing, and an unknown is not a false.
 		slog.WarnContext(ctx, "the providers' availability is unknown", "error", err)
-	}
-	available := map[string]*bool{}
-	for _, credential := range credentials {
-		available[credential.Provider.Name] = new(credential.Available())
 	}
 	reply := ModelCatalog{DefaultFallbacks: []ModelFallback{}}
 	for _, p := range models.Providers() {

@@ -6,10 +6,14 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"bancada/infra/template"
 )
+
+// BuildFlags are those of infra/Makefile that change what a binary does, or its size.
+var BuildFlags = []string{"-tags=lambda.norpc", "-ldflags=-s"}
 
 var builds sync.Map // folder → func() (string, error)
 
@@ -38,7 +42,7 @@ func Build(root, folder string) (string, error) {
 				return "", err
 			}
 		}
-		cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, source)
+		cmd := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", binary}, BuildFlags, []string{source})...)
 		cmd.Dir = root
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("build %s: %w\n%s", folder, err, out)

@@ -17,6 +17,9 @@ import (
 // Process is one execution environment: a bootstrap, and the Runtime API that feeds it
 // one invocation at a time.
 type Process struct {
+	// Started is the moment before exec.
+	Started time.Time
+
 	cmd *exec.Cmd
 	api *httptest.Server
 	// ready gets the way to answer each time the bootstrap asks for its next event.
@@ -47,6 +50,7 @@ func Launch(binary string, env []string, log io.Writer) (*Process, error) {
 	p.cmd = exec.Command(binary)
 	p.cmd.Env = append(slices.Clip(env), "AWS_LAMBDA_RUNTIME_API="+p.api.Listener.Addr().String())
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = log, log, diesWithTest()
+	p.Started = time.Now()
 	if err := p.cmd.Start(); err != nil {
 		p.api.Close()
 		return nil, err

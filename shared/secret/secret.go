@@ -46,6 +46,9 @@ type Values interface {
 
 // Platform is the port that reads the operator's credentials, by variable name.
 type Platform interface {
-	// Key returns an empty Secret when the operator has not set that one.
-	Key(ctx context.Context, name string) (Secret, error)
+	// Key returns a key and its version, both empty when the operator has not set that one.
+	// The version changes with the value, and is safe to store.
+	Key(ctx context.Context, name string) (value Secret, version string, err error)
+	// Version returns what Key would, and needs no permission to read the value.
+	Version(ctx context.Context, name string) (string, error)
 }

@@ -36,17 +36,14 @@ type ProviderKey struct {
 	// Fingerprint names this version of this key, and is safe to store. Accounts share
 	// a fingerprint only when they share the platform's key.
 	Fingerprint string
+	// Version changes with the key too, and can be known without reading it.
+	Version string
 }
 
 // ProviderKeys returns one key for each name: the one in the vault that s can see, else
 // the platform's. It takes one round trip to the store.
 func (v *Vault) ProviderKeys(ctx context.Context, s scope.Scope, names ...KeyName) ([]ProviderKey, error) {
-	tenant, _ := s.Confined()
-	refs := make([]Ref, len(names))
-	for i, n := range names {
-		refs[i] = Ref{Name: n.Name, Tenant: tenant}
-	}
-	own, err := v.Open(ctx, s, refs...)
+	own, err := v.Open(ctx, s, keyRefs(s, names)...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +51,7 @@ func (v *Vault) ProviderKeys(ctx context.Context, s scope.Scope, names ...KeyNam
 	var group errgroup.Group
 	for i, n := range names {
 		if value := own[i].For(n.Host); !value.Empty() {
-			keys[i] = ProviderKey{value, FromVault, own[i].Version}
+			keys[i] = ProviderKey{value, FromVault, own[i].Version, own[i].Version}
 		} else if n.Name != "" {
 			group.Go(func() (err error) {
 				keys[i], err = v.platformKey(ctx, n.Name)
@@ -66,8 +63,42 @@ func (v *Vault) ProviderKeys(ctx context.Context, s scope.Scope, names ...KeyNam
 	return keys, err
 }
 
+// ProbeProviderKeys is ProviderKeys for a function that may read no value. It fills only Source and Version.
+func (v *Vault) ProbeProviderKeys(ctx context.Context, s scope.Scope, names ...KeyName) ([]ProviderKey, error) {
+	own, err := v.entries(ctx, s, keyRefs(s, names))
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]ProviderKey, len(names))
+	var group errgroup.Group
+	for i, n := range names {
+		if own[i].Slot != "" && hostAllowed(own[i].hosts, n.Host) {
+			keys[i] = ProviderKey{Source: FromVault, Version: own[i].Slot}
+			continue
+		}
+		group.Go(func() error {
+			version, err := v.ports.Platform.Version(ctx, n.Name)
+			if version != "" {
+				keys[i] = ProviderKey{Source: FromPlatform, Version: version}
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	return keys, err
+}
+
+func keyRefs(s scope.Scope, names []KeyName) []Ref {
+	tenant, _ := s.Confined()
+	refs := make([]Ref, len(names))
+	for i, n := range names {
+		refs[i] = Ref{Name: n.Name, Tenant: tenant}
+	}
+	return refs
+}
+
 func (v *Vault) platformKey(ctx context.Context, name string) (ProviderKey, error) {
-	value, err := v.ports.Platform.Key(ctx, name)
+	value, version, err := v.ports.Platform.Key(ctx, name)
 	if err != nil {
 		return ProviderKey{}, fmt.Errorf("read the platform's %s: %w", name, err)
 	}
@@ -75,5 +106,5 @@ func (v *Vault) platformKey(ctx context.Context, name string) (ProviderKey, erro
 		return ProviderKey{}, nil
 	}
 	sum := sha256.Sum256([]byte(name + "\x00" + value.Reveal()))
-	return ProviderKey{value, FromPlatform, hex.EncodeToString(sum[:8])}, nil
+	return ProviderKey{value, FromPlatform, hex.EncodeToString(sum[:8]), version}, nil
 }

@@ -58,7 +58,15 @@ func Shared(t testing.TB) *Server {
 // execution after each [Server.Reset].
 func StepFunctions(t testing.TB, lambdaPort int) *Server {
 	t.Helper()
-	s, err := start(testtools.Find(t, "moto", "bin/python"), fmt.Sprint("MOTO_PORT=", lambdaPort))
+	s := Fresh(t, fmt.Sprint("MOTO_PORT=", lambdaPort))
+	s.control(t, "config", `{"stepfunctions":{"execute_state_machine":true}}`)
+	return s
+}
+
+// Fresh returns a moto of the test's own, with these variables.
+func Fresh(t testing.TB, env ...string) *Server {
+	t.Helper()
+	s, err := start(testtools.Find(t, "moto", "bin/python"), env...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +74,6 @@ func StepFunctions(t testing.TB, lambdaPort int) *Server {
 		_ = s.life.Close()
 		_ = s.cmd.Wait()
 	})
-	s.control(t, "config", `{"stepfunctions":{"execute_state_machine":true}}`)
 	return s
 }
 

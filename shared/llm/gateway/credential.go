@@ -31,6 +31,7 @@ type Credential struct {
 
 	key         secret.Secret
 	fingerprint string
+	version     string
 	health      store.Key
 }
 
@@ -39,7 +40,7 @@ func (c *Credential) Available() bool { return c.Configured && !c.Rejected }
 
 // rejection is a health record. It names the key, so a new key starts out healthy.
 type rejection struct {
-	Fingerprint string `json:"fingerprint"`
+	Version string `json:"version"`
 }
 
 // healthKeys returns where the health of the account's own key is kept, and of the platform's.
@@ -50,15 +51,27 @@ func healthKeys(s scope.Scope, p *catalog.Provider) (own, shared store.Key) {
 
 // Credential returns s's way to one provider.
 func (g *Gateway) Credential(ctx context.Context, s scope.Scope, p *catalog.Provider) (*Credential, error) {
-	all, err := g.Credentials(ctx, s, p)
+	all, err := g.credentials(ctx, s, g.vault.ProviderKeys, p)
 	if err != nil {
 		return nil, err
 	}
 	return all[0], nil
 }
 
-// Credentials returns s's way to each provider, in one round trip to the store.
-func (g *Gateway) Credentials(ctx context.Context, s scope.Scope, providers ...*catalog.Provider) ([]*Credential, error) {
+// Availability reports, by name, which providers can serve s now. It reads no key.
+func (g *Gateway) Availability(ctx context.Context, s scope.Scope) (map[string]*bool, error) {
+	all, err := g.credentials(ctx, s, g.vault.ProbeProviderKeys, g.Catalog.Providers()...)
+	available := map[string]*bool{}
+	for _, c := range all {
+		available[c.Provider.Name] = new(c.Available())
+	}
+	return available, err
+}
+
+type keyLookup func(context.Context, scope.Scope, ...vault.KeyName) ([]vault.ProviderKey, error)
+
+// credentials returns s's way to each provider, in one round trip to the store.
+func (g *Gateway) credentials(ctx context.Context, s scope.Scope, lookUp keyLookup, providers ...*catalog.Provider) ([]*Credential, error) {
 	var names []vault.KeyName
 	var records []store.Key
 	for _, p := range providers {
@@ -72,7 +85,7 @@ func (g *Gateway) Credentials(ctx context.Context, s scope.Scope, providers ...*
 	var group errgroup.Group
 	if len(names) > 0 {
 		group.Go(func() (err error) {
-			keys, err = g.vault.ProviderKeys(ctx, s, names...)
+			keys, err = lookUp(ctx, s, names...)
 			return err
 		})
 	}
@@ -90,7 +103,7 @@ func (g *Gateway) Credentials(ctx context.Context, s scope.Scope, providers ...*
 		if needsKey(p) {
 			key := keys[0]
 			keys = keys[1:]
-			c.Configured, c.fingerprint = key.Source != "", key.Fingerprint
+			c.Configured, c.fingerprint, c.version = key.Source != "", key.Fingerprint, key.Version
 			// A key that was pasted or read from a file may end in a line break, which no header can hold.
 			c.key = secret.New(strings.TrimSpace(key.Value.Reveal()))
 			if key.Source == vault.FromVault {
@@ -99,7 +112,7 @@ func (g *Gateway) Credentials(ctx context.Context, s scope.Scope, providers ...*
 		}
 		if item, ok := health[c.health]; ok {
 			r, err := store.Decode[rejection](item)
-			c.Rejected = err == nil && r.Value.Fingerprint == c.fingerprint
+			c.Rejected = err == nil && r.Value.Version == c.version
 		}
 		credentials[i] = c
 	}
@@ -170,7 +183,7 @@ func (g *Gateway) observe(ctx context.Context, c *Credential, outcome error) {
 	var op store.Op
 	switch {
 	case failed && e.Class == llm.ClassCredential && !c.Rejected:
-		op = store.Put(c.health, rejection{c.fingerprint})
+		op = store.Put(c.health, rejection{c.version})
 	case outcome == nil && c.Rejected:
 		op = store.Delete(c.health)
 	default:

@@ -82,7 +82,7 @@ func Ports(getenv func(string) string) (platform.Ports, error) {
 func required(secrets secretsmanager.Client, id string) func(context.Context) (secret.Secret, error) {
 	keys := secrets.Keys("")
 	return func(ctx context.Context) (secret.Secret, error) {
-		value, err := keys.Key(ctx, id)
+		value, _, err := keys.Key(ctx, id)
 		if err == nil && value.Empty() {
 			err = fmt.Errorf("the secret %s is missing or empty", id)
 		}

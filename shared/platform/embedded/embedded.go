@@ -3,6 +3,7 @@ package embedded
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -106,6 +107,15 @@ func loadConfig(getenv func(string) string) (config.Config, error) {
 // environment implements secret.Platform.
 type environment func(string) string
 
-func (getenv environment) Key(_ context.Context, name string) (secret.Secret, error) {
-	return secret.New(getenv(name)), nil
+func (getenv environment) Key(_ context.Context, name string) (secret.Secret, string, error) {
+	if getenv(name) == "" {
+		return secret.Secret{}, "", nil
+	}
+	sum := sha256.Sum256([]byte(getenv(name)))
+	return secret.New(getenv(name)), fmt.Sprintf("%x", sum[:8]), nil
+}
+
+func (getenv environment) Version(ctx context.Context, name string) (string, error) {
+	_, version, err := getenv.Key(ctx, name)
+	return version, err
 }

@@ -19,34 +19,41 @@ const keysFresh = time.Minute
 type Keys struct {
 	client Client
 	prefix string
-	known  sync.Map // name → reading
-}
-
-type reading struct {
-	value secret.Secret
-	at    time.Time
+	// Both map a name to its last reading.
+	values, versions sync.Map
 }
 
 // Keys returns the secrets that the operator sets, whose names all start with prefix.
 func (c Client) Keys(prefix string) *Keys { return &Keys{client: c, prefix: prefix} }
 
-// Key implements secret.Platform. While the service is out of reach, the last reading serves.
-func (k *Keys) Key(ctx context.Context, name string) (secret.Secret, error) {
-	stored, _ := k.known.Load(name)
+// Key implements secret.Platform.
+func (k *Keys) Key(ctx context.Context, name string) (secret.Secret, string, error) {
+	r, err := fresh(&k.values, name, func() (reading, error) { return k.client.read(ctx, k.prefix+name, nil) })
+	// A key that was stored from a file ends in a line break, which no header may hold.
+	return secret.New(strings.TrimSpace(r.value.Reveal())), r.version, err
+}
+
+// Version implements secret.Platform.
+func (k *Keys) Version(ctx context.Context, name string) (string, error) {
+	r, err := fresh(&k.versions, name, func() (reading, error) { return k.client.describe(ctx, k.prefix+name) })
+	return r.version, err
+}
+
+// fresh returns the last reading while it is recent, or while the service is out of reach.
+func fresh(readings *sync.Map, name string, read func() (reading, error)) (reading, error) {
+	stored, _ := readings.Load(name)
 	last, known := stored.(reading)
 	if known && time.Since(last.at) < keysFresh {
-		return last.value, nil
+		return last, nil
 	}
-	value, err := k.client.read(ctx, k.prefix+name, nil)
+	r, err := read()
 	switch {
 	case known && errors.Is(err, fault.ServiceUnavailable):
-		value = last.value
+		r = last
 	case err != nil && !errors.Is(err, secret.ErrNotFound):
-		return secret.Secret{}, err
+		return reading{}, err
 	}
-	// A key that was stored from a file ends in a line break, which no header may hold.
-	value = secret.New(strings.TrimSpace(value.Reveal()))
-	// Only the wall clock is sure to run while a Lambda is frozen.
-	k.known.Store(name, reading{value, time.Now().Round(0)})
-	return value, nil
+	r.at = time.Now().Round(0) // Only the wall clock is sure to run while a Lambda is frozen.
+	readings.Store(name, r)
+	return r, nil
 }

@@ -5,6 +5,7 @@ package secretsmanager
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,18 +32,43 @@ func New(cfg aws.Config) Client {
 	})}
 }
 
+type reading struct {
+	value   secret.Secret
+	version string
+	at      time.Time
+}
+
 // read returns one version of a secret, or the current one for a nil version.
-func (c Client) read(ctx context.Context, id string, version *string) (secret.Secret, error) {
+func (c Client) read(ctx context.Context, id string, version *string) (reading, error) {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
 	out, err := c.api().GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &id, VersionId: version})
 	if gone(err) {
-		return secret.Secret{}, secret.ErrNotFound
+		return reading{}, secret.ErrNotFound
 	}
 	if err != nil {
-		return secret.Secret{}, awscall.Fault("read a secret", err)
+		return reading{}, awscall.Fault("read a secret", err)
 	}
-	return secret.New(aws.ToString(out.SecretString)), nil
+	return reading{value: secret.New(aws.ToString(out.SecretString)), version: aws.ToString(out.VersionId)}, nil
+}
+
+// describe returns a secret's current version without its value.
+func (c Client) describe(ctx context.Context, id string) (reading, error) {
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	out, err := c.api().DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &id})
+	if gone(err) || err == nil && out.DeletedDate != nil {
+		return reading{}, secret.ErrNotFound
+	}
+	if err != nil {
+		return reading{}, awscall.Fault("describe a secret", err)
+	}
+	for version, stages := range out.VersionIdsToStages {
+		if slices.Contains(stages, "AWSCURRENT") {
+			return reading{version: version}, nil
+		}
+	}
+	return reading{}, secret.ErrNotFound
 }
 
 // gone reports a secret that does not exist, or is on its way out: deletion takes a

@@ -60,14 +60,14 @@ func TestKeys(t *testing.T) {
 	})).Keys(prefix)
 	expect := func(when, want string) {
 		t.Helper()
-		if got, err := keys.Key(t.Context(), "KEY"); err != nil || got.Reveal() != want {
+		if got, _, err := keys.Key(t.Context(), "KEY"); err != nil || got.Reveal() != want {
 			t.Errorf("%s: got %q, %v; want %q", when, got.Reveal(), err, want)
 		}
 	}
 	age := func() {
-		stored, _ := keys.known.Load("KEY")
+		stored, _ := keys.values.Load("KEY")
 		last := stored.(reading)
-		keys.known.Store("KEY", reading{last.value, last.at.Add(-keysFresh)})
+		keys.values.Store("KEY", reading{last.value, last.version, last.at.Add(-keysFresh)})
 	}
 	expect("before it is set", "")
 	server.JSON(t, "secretsmanager", "CreateSecret", map[string]string{"Name": prefix + "KEY", "SecretString": "sk-1\r\n"}, nil)
@@ -77,4 +77,20 @@ func TestKeys(t *testing.T) {
 	age()
 	down.Store(true)
 	expect("during an outage", "sk-1")
+}
+
+func TestVersionAgreesWithKey(t *testing.T) {
+	t.Parallel()
+	server, prefix := moto.Shared(t), rand.Text()+"/"
+	client := New(moto.Config(t, server.Do))
+	versions := map[string]bool{}
+	for _, action := range []string{"CreateSecret", "PutSecretValue", "DeleteSecret"} {
+		server.JSON(t, "secretsmanager", action, map[string]string{"Name": prefix + "KEY", "SecretId": prefix + "KEY", "SecretString": action}, nil)
+		_, want, keyErr := client.Keys(prefix).Key(t.Context(), "KEY")
+		got, err := client.Keys(prefix).Version(t.Context(), "KEY")
+		if err = errors.Join(err, keyErr); err != nil || got != want || versions[got] || (got == "") != (action == "DeleteSecret") {
+			t.Errorf("after %s: got %q, %v; Key gave %q, and before it %v", action, got, err, want, versions)
+		}
+		versions[got] = true
+	}
 }

@@ -40,7 +40,8 @@ func (v Values) Put(ctx context.Context, name string, value secret.Secret) (stri
 
 // Get implements secret.Values.
 func (v Values) Get(ctx context.Context, name, version string) (secret.Secret, error) {
-	return v.client.read(ctx, v.prefix+name, &version)
+	r, err := v.client.read(ctx, v.prefix+name, &version)
+	return r.value, err
 }
 
 // Delete implements secret.Values. It leaves no recovery window: an account that

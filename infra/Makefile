@@ -1,0 +1,6 @@
+# `sam build` runs this from the top folder, as build-SkillsFunction and so on. SAM's own Go
+# builder takes no flags. lambda.norpc drops a retired protocol whose reflection makes the
+# linker keep every AWS action: without it, each binary is half as large again.
+build-%Function:
+	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -trimpath -tags=lambda.norpc -ldflags=-s \
+		-o "$(ARTIFACTS_DIR)/bootstrap" ./functions/$(shell echo $* | tr A-Z a-z)/lambda
