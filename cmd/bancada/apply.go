@@ -31,11 +31,20 @@ needed. Applying the same manifest again changes nothing.`,
 		Example: `  bancada apply -f bancada.yaml --dry-run
   bancada apply -f bancada.yaml --prune
   bancada export | BANCADA_API_KEY=$OTHER_KEY bancada apply -f -`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("the manifest goes after -f, as in: bancada apply -f " + args[0])
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			plan, err := f.run(cmd)
 			if !f.json {
 				return err
+			}
+			if plan == nil {
+				plan = &apply.Plan{Changes: []*apply.Change{}, Warnings: []apply.Problem{}}
 			}
 			result := struct {
 				DryRun bool `json:"dry_run"`

@@ -156,6 +156,24 @@ func TestPruneRemovesOnlyTheKindsThatAreListed(t *testing.T) {
 	}
 }
 
+func TestAMissingSecretIsOneWarning(t *testing.T) {
+	got := applyText(t, apitest.New(t).Client, "tools: [{name: http_a, url: 'https://a.example', headers: {X-Key: '${secret:LATER}'}}]").want(exitOK).out
+	if strings.Count(got, "LATER") != 1 {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestThePlanWarnsOfAToolThatAnAgentWillLack(t *testing.T) {
+	c := applied(t)
+	const misspelt = `-:14: agent Atendimento ☕: tools: the agent can see no tool named "http_get_ordr"`
+	text := edited(t, "[http_get_order,", "[http_get_ordr, generate_image,")
+	applyText(t, c, text, "--dry-run").want(exitOK, misspelt).lacks(`named "generate_image"`)
+	if got := applyText(t, c, text).want(exitOK).out; strings.Count(got, "can see no tool") != 1 {
+		t.Errorf("want the warning once, in:\n%s", got)
+	}
+	applyText(t, c, edited(t, "name: http_get_order", "name: http_order"), "--prune", "--dry-run").want(exitOK, `--prune deletes "http_get_order"`)
+}
+
 func TestAnErrorNamesItsLineAndChangesNothing(t *testing.T) {
 	c := applied(t)
 	before := exported(t, c)

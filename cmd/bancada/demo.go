@@ -24,7 +24,8 @@ in a temporary folder, which it removes.`,
 		Example: `  bancada demo
   bancada demo --keep --addr 127.0.0.1:8080
   OPENAI_API_KEY=sk-… bancada demo --model gpt-5.6-luna`,
-		Args: cobra.NoArgs,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			slog.SetLogLoggerLevel(slog.LevelError) // A line for every request would bury the story.
 			return demo.Run(cmd.Context(), term.New(cmd.OutOrStdout()), opts)

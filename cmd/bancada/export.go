@@ -27,7 +27,8 @@ func exportCommand() *cobra.Command {
 It needs an owner's or an admin's key.`,
 		Example: `  bancada export -o bancada.yaml
   bancada export --json | jq '.agents[].configuration.model'`,
-		Args: cobra.NoArgs,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			api, err := r.connect(cmd)
 			if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,17 +11,13 @@ import (
 
 	"bancada/cmd/bancada/importer"
 	"bancada/cmd/bancada/term"
+	"bancada/shared/yamljson"
 )
 
 func importCommand() *cobra.Command {
 	group := &cobra.Command{
 		Use:   "import",
 		Short: "Make tools from an OpenAPI document",
-		// With no Args and Run, cobra answers a misspelt format with the help and status 0.
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return usageError{errors.New("name the format, as in: bancada import openapi FILE")}
-		},
 	}
 	group.AddCommand(importOpenAPICommand())
 	return group
@@ -28,8 +25,9 @@ func importCommand() *cobra.Command {
 
 func importOpenAPICommand() *cobra.Command {
 	var (
-		r    remote
-		opts importer.Options
+		r         remote
+		opts      importer.Options
+		overrides string
 	)
 	cmd := &cobra.Command{
 		Use:   "openapi FILE",
@@ -41,7 +39,8 @@ The tools go into an integration, which is made if need be. Importing again upda
 them, and changes nothing if the document has not changed.`,
 		Example: `  bancada import openapi shop.yaml --prefix shop --dry-run
   bancada import openapi shop.yaml --prefix shop --base-url https://api.shop.example/v2
-  bancada import openapi shop.yaml --operation getOrder --operation "GET /stock/{sku}"`,
+  bancada import openapi shop.yaml --operation getOrder --operation "GET /stock/{sku}"
+  echo 'refundOrder: {requires_approval: true}' | bancada import openapi shop.yaml --overrides -`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeDocuments,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -58,6 +57,9 @@ them, and changes nothing if the document has not changed.`,
 			document, err := readFile(cmd, args[0])
 			if err != nil {
 				return err
+			}
+			if opts.Overrides, err = readOverrides(cmd, overrides); err != nil {
+				return fmt.Errorf("--overrides %s: %w", overrides, err)
 			}
 			bar := notes(cmd).Busy("Importing " + args[0])
 			result, err := importer.Run(cmd.Context(), api, document, opts)
@@ -79,7 +81,24 @@ them, and changes nothing if the document has not changed.`,
 	flags.StringVar(&opts.Tenant, "tenant", "", "the tenant_external_id of the integration")
 	flags.StringVar(&opts.Prefix, "prefix", "", `what follows "http_" in every tool's name`)
 	flags.StringArrayVar(&opts.Operations, "operation", nil, "import only this operationId, or method and path (repeatable)")
+	flags.StringVar(&overrides, "overrides", "", "a YAML or JSON file of tool fields, by operationId")
 	flags.BoolVar(&opts.Prune, "prune", false, "delete the integration's other tools")
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "show what would change, and change nothing")
+	_ = cmd.RegisterFlagCompletionFunc("overrides", completeDocuments) // The flag exists.
 	return cmd
+}
+
+func readOverrides(cmd *cobra.Command, path string) (overrides map[string]json.RawMessage, err error) {
+	if path == "" {
+		return nil, nil
+	}
+	data, err := readFile(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := yamljson.Parse(data)
+	if err == nil && json.Unmarshal(yamljson.JSON(root), &overrides) != nil {
+		err = yamljson.At(root, "write a mapping, such as: refundOrder: {requires_approval: true}")
+	}
+	return overrides, err
 }

@@ -4,14 +4,18 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"bancada/cmd/bancada/chat"
+	"bancada/cmd/bancada/client"
 	"bancada/cmd/bancada/term"
 )
 
@@ -75,6 +79,12 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		accepted = err == nil
 		return err
 	}
+	root.InitDefaultCompletionCmd()
+	for _, group := range root.Commands() {
+		if !group.Runnable() { // Cobra would answer a misspelt subcommand with the help, and status 0.
+			group.Args, group.RunE = cobra.NoArgs, needSubcommand
+		}
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitOK
@@ -89,10 +99,23 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		out.Printf("See \"%s --help\".\n", cmd.CommandPath())
 		return exitUsage
 	}
-	if errors.Is(err, chat.ErrWaiting) {
+	switch {
+	case errors.Is(err, chat.ErrWaiting):
 		return exitWaiting
+	case errors.Is(err, client.ErrUnreachable):
+		out.Printf("Start a server with \"bancada serve\", or point BANCADA_URL or --url at one.\n")
+	case client.Refusal(err).Status == http.StatusUnauthorized:
+		out.Printf("The key comes from BANCADA_API_KEY.\n")
 	}
 	return exitFailed
+}
+
+func needSubcommand(group *cobra.Command, _ []string) error {
+	var names []string
+	for _, sub := range group.Commands() {
+		names = append(names, sub.Name())
+	}
+	return usageError{fmt.Errorf("%s needs one of: %s", group.Name(), strings.Join(names, ", "))}
 }
 
 func main() {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -79,14 +81,17 @@ func writeText(t *testing.T, name, text string) string {
 
 func TestMistakesInTheCommandLineExitWith2(t *testing.T) {
 	for line, want := range map[string]string{
-		"aply":                      "apply",
-		"apply":                     `"file" not set`,
-		"export --yaml":             "unknown flag",
-		"chat":                      "at least 1 arg",
-		"import":                    "name the format",
-		"import postman x":          "unknown command",
-		"import openapi -":          "--integration",
-		"demo --stand-in --model m": "stand-in",
+		"aply":                       "apply",
+		"apply":                      `"file" not set`,
+		"export --yaml":              "unknown flag",
+		"chat":                       "at least 1 arg",
+		"import":                     "one of: openapi",
+		"completion tcsh":            "unknown command",
+		"apply x.yaml":               "-f x.yaml",
+		"apply -f https://x.example": "download the file",
+		"import postman x":           "unknown command",
+		"import openapi -":           "--integration",
+		"demo --stand-in --model m":  "stand-in",
 	} {
 		bancada(t, &apitest.Client{}, "", strings.Fields(line)...).want(exitUsage, want, "--help")
 	}
@@ -95,18 +100,30 @@ func TestMistakesInTheCommandLineExitWith2(t *testing.T) {
 func TestFailuresToConnectExitWith1AndNameTheCause(t *testing.T) {
 	d := apitest.New(t)
 	bancada(t, d.WithKey(""), "", "export").want(exitFailed, "set BANCADA_API_KEY")
-	bancada(t, d.WithKey("wrong"), "", "export").want(exitFailed, "INVALID_API_KEY").lacks("wrong")
+	bancada(t, d.WithKey("wrong"), "", "export").want(exitFailed, "INVALID_API_KEY", "BANCADA_API_KEY").lacks("wrong")
 	bancada(t, d.As("member", ""), "", "export").want(exitFailed, "PERMISSION_DENIED")
 	bancada(t, d.Client, "", "export", "--url", "localhost:8080").want(exitFailed, "is not an address")
 	bancada(t, d.Client, "", "export", "--url", d.URL+"/v1/").want(exitOK, "agents: []")
 	bancada(t, d.Client, "", "apply", "-f", "testdata/absent.yaml").want(exitFailed, "absent.yaml")
+
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/moved") {
+			http.Redirect(w, r, "/login", http.StatusFound)
+		}
+		_, _ = w.Write([]byte("<html>Sign in</html>"))
+	}))
+	bancada(t, d.Client, "", "export", "--url", other.URL).want(exitFailed, "not as Bancada does")
+	bancada(t, d.Client, "", "export", "--url", other.URL+"/moved").want(exitFailed, "redirects to /login")
+	http.DefaultClient.CloseIdleConnections()
+	other.Close()
+	bancada(t, d.Client, "", "chat", "Support", "Hi", "--url", other.URL).want(exitFailed, "cannot reach", `"bancada serve"`)
 }
 
 func TestHelpVersionAndCompletion(t *testing.T) {
 	nobody := &apitest.Client{}
 	bancada(t, nobody, "", "--version").want(exitOK, "bancada version ")
 	bancada(t, nobody, "", "completion", "zsh").want(exitOK, "#compdef bancada")
-	for _, line := range []string{"demo", "chat", "import openapi", "export", "apply"} {
+	for _, line := range []string{"serve", "demo", "chat", "import openapi", "export", "apply"} {
 		bancada(t, nobody, "", append(strings.Fields(line), "--help")...).want(exitOK, "Examples:\n")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +36,9 @@ func (r *remote) connect(cmd *cobra.Command) (*client.Client, error) {
 	key := strings.TrimSpace(os.Getenv("BANCADA_API_KEY"))
 	if key == "" {
 		return nil, errors.New(`set BANCADA_API_KEY to a key of your account; the first "bancada serve" prints one`)
+	}
+	if strings.ContainsFunc(key, unicode.IsSpace) {
+		return nil, errors.New("BANCADA_API_KEY holds more than a key: it has a space or a line break")
 	}
 	api, err := client.New(cmp.Or(r.url, strings.TrimSpace(os.Getenv("BANCADA_URL")), defaultURL), secret.New(key))
 	if err != nil {
@@ -72,7 +76,10 @@ func readFile(cmd *cobra.Command, path string) ([]byte, error) {
 	if path == "-" {
 		return io.ReadAll(cmd.InOrStdin())
 	}
-	return os.ReadFile(path) //nolint:gosec // The user names the file.
+	if strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://") {
+		return nil, usageError{errors.New(`an address is not fetched; download the file, or pipe it in as "-"`)}
+	}
+	return os.ReadFile(path)
 }
 
 func completeDocuments(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -30,7 +30,8 @@ and further providers from the file that BANCADA_CONFIG names. Tools cannot reac
 addresses, this machine included, unless BANCADA_ALLOW_NETWORKS lists them.`,
 		Example: `  OPENAI_API_KEY=sk-… bancada serve
   BANCADA_ALLOW_NETWORKS=127.0.0.1/32 bancada serve --addr 127.0.0.1:9000 --data /var/lib/bancada`,
-		Args: cobra.NoArgs,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			flush, err := setup.Start(setup.Options{Getenv: os.Getenv, Log: cmd.ErrOrStderr()})

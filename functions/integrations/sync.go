@@ -3,8 +3,6 @@ package integrations
 import (
 	"context"
 	"encoding/json"
-	"maps"
-	"slices"
 
 	"bancada/shared/account"
 	"bancada/shared/fault"
@@ -66,41 +64,7 @@ func (s Sync) imported(parent tool.Integration) ([]tool.SyncItem, error) {
 	if s.Operations != nil && len(s.Operations) == 0 {
 		return nil, fault.ValidationFailed.Field("operations", "must not be empty; leave it out to import every operation")
 	}
-	operations, err := openapi.Import(s.OpenAPI, openapi.Options{
-		Prefix: s.Prefix, Operations: s.Operations, Integration: parent.Name,
-		HasBaseURL: parent.BaseURL != "" || parent.PerTenant,
-		HasAuth:    parent.Auth != nil || parent.PerTenant,
-		Headers:    slices.Sorted(maps.Keys(parent.Headers)),
+	return openapi.Import(s.OpenAPI, openapi.Options{
+		Prefix: s.Prefix, Operations: s.Operations, Overrides: s.Overrides, Into: parent.IntegrationDefinition,
 	})
-	if err != nil {
-		return nil, err
-	}
-	// A misspelt id would silently leave a tool without, say, its approval.
-	for _, id := range slices.Sorted(maps.Keys(s.Overrides)) {
-		if !slices.ContainsFunc(operations, func(op openapi.Operation) bool { return op.ID == id }) {
-			return nil, fault.ValidationFailed.Field("overrides", "%q is not among the imported operations", id)
-		}
-	}
-	items := make([]tool.SyncItem, len(operations))
-	for i, op := range operations {
-		op.Tool.Name = op.Name
-		items[i] = tool.SyncItem{Definition: op.Tool, Operation: op.ID, Skipped: op.Skipped, Warnings: op.Warnings}
-		if override, ok := s.Overrides[op.ID]; ok && op.Skipped == "" {
-			items[i].Definition, items[i].Err = overridden(op.Tool, override)
-		}
-	}
-	return items, nil
-}
-
-// overridden returns d itself along with an error.
-func overridden(d tool.Definition, fields json.RawMessage) (tool.Definition, error) {
-	var patch shape.Patch[tool.Definition]
-	if err := shape.Into(&patch, fields, nil); err != nil {
-		return d, err
-	}
-	changed, err := patch.Apply(d)
-	if err != nil {
-		return d, err
-	}
-	return changed, nil
 }

@@ -33,11 +33,14 @@ var errUpload = errors.New("it uploads a file, which a model cannot supply")
 
 func (b *builder) body() error {
 	ref := b.op.RequestBody
-	if ref == nil || ref.Value == nil {
-		return nil
+	body := &openapi3.RequestBody{}
+	if ref != nil && ref.Value != nil {
+		body = ref.Value
 	}
-	body := ref.Value
 	if err := unresolved(body.Extensions); err != nil || len(body.Content) == 0 {
+		if b.method == http.MethodPost || b.method == http.MethodPut || b.method == http.MethodPatch {
+			b.tool.BodyFormat = tool.FormatNone // Or it would send {}, which the document does not allow.
+		}
 		return err
 	}
 	if b.method == http.MethodGet || b.method == http.MethodHead {

@@ -92,6 +92,10 @@ func (m *mender) mend(n *yaml.Node) {
 		}
 		n.Content = append(n.Content, yamljson.String(formatKey), format)
 	}
+	// Only a mapping's names are used, and the library would follow its targets.
+	for _, target := range yamljson.Entries(yamljson.Child(yamljson.Child(n, "discriminator"), "mapping")) {
+		target.Value = "unused"
+	}
 	for key, value := range yamljson.Entries(n) {
 		if key.Value == "enum" || key.Value == "const" || key.Value == "default" {
 			markLongIntegers(append([]*yaml.Node{value}, value.Content...))

@@ -13,44 +13,30 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"bancada/shared/fault"
+	"bancada/shared/shape"
 	"bancada/shared/tool"
 )
 
-// maxOperations is the limit of one sync.
-const maxOperations = 1000
-
-// Options say what to import, and what the tools inherit from their integration.
+// Options say what to import, and where to.
 type Options struct {
 	// Prefix follows "http_" in every name.
 	Prefix string
-	// Operations selects by [Operation.ID]. None means all.
+	// Operations selects by operationId, or by method and path, as in "GET /pets/{id}". None means all.
 	Operations []string
-	// Integration is the integration's name, with which the names of secrets start. A
-	// document can therefore not help itself to a secret that was stored for another API.
-	Integration string
-	// HasBaseURL makes every URL relative: the base URL takes the place of the document's server.
-	HasBaseURL bool
-	// HasAuth leaves out the document's security schemes.
-	HasAuth bool
-	// Headers are the names of the headers that the integration sets, and so no tool does.
-	Headers []string
+	// Overrides holds tool fields, by the id that an item's Operation has.
+	Overrides map[string]json.RawMessage
+	// Into is the integration. Tools leave to it what it sets, and the names of their secrets
+	// start with its name, so that a document cannot name just any secret of the vault.
+	Into tool.IntegrationDefinition
 }
 
-// Operation is what became of one operation.
-type Operation struct {
-	// ID is the operationId, or else the method and path, as in "GET /pets/{id}".
-	ID string
-	// Name is the tool's, and is set for a skipped operation too.
-	Name string
-	Tool tool.Definition
-	// Skipped is the reason why there is no Tool.
-	Skipped  string
-	Warnings []fault.Warning
-}
+// A per-tenant integration gets its base URL and its auth from each connection.
+func (o Options) hasBaseURL() bool { return o.Into.BaseURL != "" || o.Into.PerTenant }
+func (o Options) hasAuth() bool    { return o.Into.Auth != nil || o.Into.PerTenant }
 
 // Import reads a document: JSON, YAML, or either inside a JSON string, as a request
 // carries it. It fails, with a fault, only when the document as a whole cannot be used.
-func Import(document []byte, opts Options) ([]Operation, error) {
+func Import(document []byte, opts Options) ([]tool.SyncItem, error) {
 	var text string
 	if json.Unmarshal(document, &text) == nil {
 		document = []byte(text)
@@ -70,22 +56,47 @@ func Import(document []byte, opts Options) ([]Operation, error) {
 		return nil, err
 	}
 	schemas := flattener{}
-	var operations []Operation
+	var items []tool.SyncItem
 	for _, i := range selected {
 		b := builder{Options: opts, endpoint: all[i], doc: doc, flattener: schemas}
 		if b.base, err = b.server(); err != nil {
 			return nil, fault.ValidationFailed.Field("openapi", "%s: %v; give the integration a base_url", b.route(), err)
 		}
-		op := Operation{ID: b.id(), Name: names[i]}
+		item := tool.SyncItem{Operation: b.id()}
 		if err := b.build(); err != nil {
-			op.Skipped = err.Error()
+			item.Skipped = err.Error()
 		} else {
-			op.Tool, op.Warnings = b.tool, b.warnings
-			op.Tool.Name = op.Name
+			item.Definition, item.Warnings = b.tool, b.warnings
 		}
-		operations = append(operations, op)
+		item.Definition.Name = names[i]
+		items = append(items, item)
 	}
-	return operations, nil
+	return items, override(items, opts.Overrides)
+}
+
+func override(items []tool.SyncItem, overrides map[string]json.RawMessage) error {
+	// A misspelt id would silently leave a tool without, say, its approval.
+	for _, id := range slices.Sorted(maps.Keys(overrides)) {
+		if !slices.ContainsFunc(items, func(item tool.SyncItem) bool { return item.Operation == id }) {
+			return fault.ValidationFailed.Field("overrides", "%q is not among the imported operations", id)
+		}
+	}
+	for i := range items {
+		item := &items[i]
+		fields, ok := overrides[item.Operation]
+		if !ok || item.Skipped != "" {
+			continue
+		}
+		var patch shape.Patch[tool.Definition]
+		var changed tool.Definition
+		if item.Err = shape.Into(&patch, fields, nil); item.Err == nil {
+			changed, item.Err = patch.Apply(item.Definition)
+		}
+		if item.Err == nil {
+			item.Definition = changed
+		}
+	}
+	return nil
 }
 
 // endpoint is an operation, with its place in the document.
@@ -140,8 +151,8 @@ func choose(all []endpoint, wanted []string) ([]int, error) {
 	if missing := slices.DeleteFunc(slices.Clone(wanted), func(id string) bool { return found[id] }); len(missing) > 0 {
 		return nil, fault.ValidationFailed.Field("operations", "the document has no %s; its first operation is %q", strings.Join(missing, ", "), all[0].id())
 	}
-	if len(chosen) > maxOperations {
-		return nil, fault.ValidationFailed.Field("openapi", `%d operations are over the limit of %d in one sync; choose some with "operations"`, len(chosen), maxOperations)
+	if len(chosen) > tool.MaxSyncItems {
+		return nil, fault.ValidationFailed.Field("openapi", `%d operations are over the limit of %d in one sync; choose some with "operations"`, len(chosen), tool.MaxSyncItems)
 	}
 	return chosen, nil
 }

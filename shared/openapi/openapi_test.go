@@ -34,15 +34,15 @@ func read(t testing.TB, path string) []byte {
 }
 
 // mustImport also holds every tool to the schema rules.
-func mustImport(t *testing.T, document string, opts openapi.Options) []openapi.Operation {
+func mustImport(t *testing.T, document string, opts openapi.Options) []tool.SyncItem {
 	t.Helper()
 	operations, err := openapi.Import([]byte(document), opts)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, op := range operations {
-		if err := tool.CheckSchema(op.Tool.InputSchema); err != nil {
-			t.Errorf("%s: %v\n%s", op.ID, err, op.Tool.InputSchema)
+		if err := tool.CheckSchema(op.Definition.InputSchema); err != nil {
+			t.Errorf("%s: %v\n%s", op.Operation, err, op.Definition.InputSchema)
 		}
 	}
 	return operations
@@ -59,7 +59,7 @@ func posting(schema, components string) string {
 func ref(name string) string { return "{$ref: '#/components/schemas/" + name + "'}" }
 
 func TestShopGolden(t *testing.T) {
-	operations := mustImport(t, string(read(t, "testdata/shop.yaml")), openapi.Options{Prefix: "shop", Integration: "Loja São João"})
+	operations := mustImport(t, string(read(t, "testdata/shop.yaml")), openapi.Options{Prefix: "shop", Into: tool.IntegrationDefinition{Name: "Loja São João"}})
 	got, err := json.MarshalIndent(operations, "", "  ")
 	if err != nil {
 		t.Fatal(err)
@@ -109,6 +109,7 @@ func TestSchemasAcceptWhatTheDocumentDoes(t *testing.T) {
 		"a nullable reference":       {"{nullable: true, allOf: [" + ref("S") + "]}", "S: {type: string}", `null`, `1`},
 		"a refined property":         {"{allOf: [{properties: {a: {type: integer}}}, {properties: {a: {maximum: 3}}}]}", "", `{"a":3}`, `{"a":1.5}`},
 		"an array with no items":     {"{type: array}", "", `[1,"a",[{}]]`, `{}`},
+		"a mapping to another file":  {"{oneOf: [" + ref("S") + "], discriminator: {propertyName: k, mapping: {s: './s.yaml'}}}", "S: {type: object}", `{}`, `1`},
 		"a constant":                 {"{const: 7}", "", `7`, `8`},
 		"a 3.1 exclusive bound":      {"{type: number, exclusiveMaximum: 5}", "", `4.9`, `5`},
 		"a map":                      {"{additionalProperties: {type: integer}}", "", `{"a":1}`, `{"a":"x"}`},
@@ -116,15 +117,15 @@ func TestSchemasAcceptWhatTheDocumentDoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			op := mustImport(t, posting(c.schema, c.components), openapi.Options{})[0]
-			schema, err := tool.CompileSchema(op.Tool.InputSchema)
+			schema, err := tool.CompileSchema(op.Definition.InputSchema)
 			if err != nil || op.Skipped != "" {
 				t.Fatal(err, op.Skipped)
 			}
 			if _, err := schema.Parse([]byte(`{"v":` + c.good + `}`)); err != nil {
-				t.Errorf("%s is refused: %v\n%s", c.good, err, op.Tool.InputSchema)
+				t.Errorf("%s is refused: %v\n%s", c.good, err, op.Definition.InputSchema)
 			}
 			if _, err := schema.Parse([]byte(`{"v":` + c.bad + `}`)); err == nil {
-				t.Errorf("%s is accepted by %s", c.bad, op.Tool.InputSchema)
+				t.Errorf("%s is accepted by %s", c.bad, op.Definition.InputSchema)
 			}
 		})
 	}
@@ -145,8 +146,8 @@ func web(n int) string {
 
 func TestASchemaThatIsTooLargeIsShortenedWithAWarning(t *testing.T) {
 	op := mustImport(t, posting(ref("T0"), web(400)), openapi.Options{})[0]
-	if len(op.Warnings) != 1 || op.Warnings[0].Code != "SCHEMA_SHORTENED" || !strings.Contains(string(op.Tool.InputSchema), `"p7"`) {
-		t.Errorf("got %v, skipped %q, and a schema of %d bytes", op.Warnings, op.Skipped, len(op.Tool.InputSchema))
+	if len(op.Warnings) != 1 || op.Warnings[0].Code != "SCHEMA_SHORTENED" || !strings.Contains(string(op.Definition.InputSchema), `"p7"`) {
+		t.Errorf("got %v, skipped %q, and a schema of %d bytes", op.Warnings, op.Skipped, len(op.Definition.InputSchema))
 	}
 }
 
@@ -175,7 +176,7 @@ func TestADocumentCannotNameASecret(t *testing.T) {
 	document := head + `paths:
   '/a/${secret:BANK}': {get: {security: [{OPENAI_API_KEY: []}]}}
 components: {securitySchemes: {OPENAI_API_KEY: {type: http, scheme: bearer}}}`
-	got := mustImport(t, document, openapi.Options{Integration: "shop"})[0].Tool
+	got := mustImport(t, document, openapi.Options{Into: tool.IntegrationDefinition{Name: "shop"}})[0].Definition
 	if got.URL != "https://api.example/a/${{secret_BANK}}" || got.Headers["Authorization"] != "Bearer ${secret:SHOP_OPENAI_API_KEY}" {
 		t.Errorf("got %s with %v", got.URL, got.Headers)
 	}
@@ -183,12 +184,13 @@ components: {securitySchemes: {OPENAI_API_KEY: {type: http, scheme: bearer}}}`
 
 func TestToolsLeaveToTheIntegrationWhatItSets(t *testing.T) {
 	shop := string(read(t, "testdata/shop.yaml"))
-	for _, opts := range []openapi.Options{
-		{HasAuth: true, Headers: []string{"x-locale", "Accept"}},
-		{Headers: []string{"x-locale", "Accept", "authorization"}},
+	for _, endpoint := range []tool.Endpoint{
+		{Auth: &tool.Auth{Type: tool.Bearer}, Headers: map[string]string{"x-locale": "en", "Accept": "*/*"}},
+		{Headers: map[string]string{"x-locale": "en", "Accept": "*/*", "authorization": "Token t"}},
 	} {
-		opts.HasBaseURL, opts.Operations = true, []string{"getOrder"}
-		if got := mustImport(t, shop, opts); len(got) != 1 || got[0].Tool.URL != "/orders/{{id}}" || len(got[0].Tool.Headers) != 0 {
+		endpoint.BaseURL = "https://test.example"
+		opts := openapi.Options{Operations: []string{"getOrder"}, Into: tool.IntegrationDefinition{Endpoint: endpoint}}
+		if got := mustImport(t, shop, opts); len(got) != 1 || got[0].Definition.URL != "/orders/{{id}}" || len(got[0].Definition.Headers) != 0 {
 			t.Errorf("%+v: got %+v", opts, got)
 		}
 	}
@@ -202,14 +204,14 @@ func TestNames(t *testing.T) {
   /pets/{petId}/toys: {get: {}}`
 	var got []string
 	for _, op := range mustImport(t, document, openapi.Options{Prefix: "http_Shop_"}) {
-		got = append(got, op.Name)
+		got = append(got, op.Definition.Name)
 	}
 	for _, want := range []string{"http_shop_get_http_status", "http_shop_listar_acoes", "http_shop_post_a", "http_shop_get_pets_by_pet_id_toys"} {
 		if !slices.Contains(got, want) {
 			t.Errorf("no %s in %v", want, got)
 		}
 	}
-	alone := mustImport(t, document, openapi.Options{Prefix: "shop", Operations: []string{"GET /b"}})[0].Name
+	alone := mustImport(t, document, openapi.Options{Prefix: "shop", Operations: []string{"GET /b"}})[0].Definition.Name
 	if alone != got[3] || got[3] == got[5] || len(got[4]) != tool.MaxNameLength {
 		t.Errorf("got %s when chosen alone, and %v", alone, got[3:6])
 	}
@@ -225,7 +227,7 @@ paths:
       parameters:
         - {name: plain, in: query, type: array, items: {type: string}}
         - {name: multi, in: query, type: array, items: {type: string}, collectionFormat: multi}
-        - {name: tabs, in: formData, type: array, items: {type: string}, collectionFormat: tsv, required: true}`, openapi.Options{})[0].Tool.Request
+        - {name: tabs, in: formData, type: array, items: {type: string}, collectionFormat: tsv, required: true}`, openapi.Options{})[0].Definition.Request
 	want := tool.Request{
 		Method: "POST", URL: "https://api.example/x", BodyFormat: "form", Body: json.RawMessage(`{"tabs":"{{tabs}}"}`),
 		Query:       map[string]string{"plain": "{{plain}}", "multi": "{{multi}}"},
@@ -266,7 +268,7 @@ func TestPublishedDocumentsSkipOnlyUploads(t *testing.T) {
 	for _, file := range files {
 		for _, op := range mustImport(t, string(read(t, file)), openapi.Options{}) {
 			if op.Skipped != "" && !strings.Contains(op.Skipped, "uploads a file") {
-				t.Errorf("%s: %s is skipped: %s", file, op.ID, op.Skipped)
+				t.Errorf("%s: %s is skipped: %s", file, op.Operation, op.Skipped)
 			}
 		}
 	}

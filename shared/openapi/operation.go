@@ -80,7 +80,7 @@ func (b *builder) server() (string, error) {
 	if b.op.Servers != nil && len(*b.op.Servers) > 0 {
 		servers = *b.op.Servers
 	}
-	if b.HasBaseURL {
+	if b.hasBaseURL() {
 		if len(servers) > 0 {
 			b.warn("SERVER_IGNORED", "the operation names a server of its own, and the integration's base_url replaces that too")
 		}

@@ -112,7 +112,7 @@ func (b *builder) modelMaySet(header string) bool {
 }
 
 func (b *builder) hasHeader(name string) bool {
-	return slices.ContainsFunc(slices.AppendSeq(slices.Clone(b.Headers), maps.Keys(b.tool.Headers)),
+	return slices.ContainsFunc(slices.AppendSeq(slices.Collect(maps.Keys(b.Into.Headers)), maps.Keys(b.tool.Headers)),
 		func(h string) bool { return strings.EqualFold(h, name) })
 }
 

@@ -20,7 +20,7 @@ func (b *builder) secure() error {
 		alternatives = *b.op.Security
 	}
 	anonymous := slices.ContainsFunc(alternatives, func(r openapi3.SecurityRequirement) bool { return len(r) == 0 })
-	if b.HasAuth || anonymous {
+	if b.hasAuth() || anonymous {
 		return nil
 	}
 	var first error
@@ -51,7 +51,7 @@ func (b *builder) credentials(requirement openapi3.SecurityRequirement) ([]crede
 		if !ok {
 			return nil, fmt.Errorf("a tool cannot meet its security scheme %q; give the integration an auth, which replaces it", name)
 		}
-		c.secret = strings.ToUpper(cmp.Or(snake(b.Integration), "api") + "_" + cmp.Or(snake(name), "key"))
+		c.secret = strings.ToUpper(cmp.Or(snake(b.Into.Name), "api") + "_" + cmp.Or(snake(name), "key"))
 		c.secret = c.secret[:min(len(c.secret), maxSecretName)]
 		all = append(all, c)
 	}
@@ -104,7 +104,7 @@ func (b *builder) present(c credential) {
 
 // isCredential reports whether p repeats an API key that the integration's auth supplies.
 func (b *builder) isCredential(p *openapi3.Parameter) bool {
-	if !b.HasAuth {
+	if !b.hasAuth() {
 		return false
 	}
 	for _, ref := range b.schemes() {

@@ -131,6 +131,8 @@ func (r Request) checkBody() error {
 	switch {
 	case body != nil && (r.Method == http.MethodGet || r.Method == http.MethodHead):
 		return fault.ValidationFailed.Field("body", "a %s request has no body; use query", r.Method)
+	case body != nil && r.BodyFormat == FormatNone:
+		return fault.ValidationFailed.Field("body", "with body_format none there is no body")
 	case r.BodyFormat == FormatText && !whole:
 		// Nothing could keep a value in its place inside text of an unknown syntax.
 		return fault.ValidationFailed.Field("body", `with body_format text it must be one argument, as in "{{text}}"`)

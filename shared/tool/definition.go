@@ -46,7 +46,7 @@ type Request struct {
 	Cookies map[string]string `json:"cookies,omitempty"`
 
 	Body       json.RawMessage `json:"body,omitempty" doc:"A JSON template. Without it, the arguments that no template names form the body."`
-	BodyFormat string          `json:"body_format,omitempty" enum:"json,form,multipart,text" doc:"Default json."`
+	BodyFormat string          `json:"body_format,omitempty" enum:"json,form,multipart,text,none" doc:"Default json. With none no body is sent, not even {}."`
 	Auth       *Auth           `json:"auth,omitempty"`
 
 	QueryStyles  map[string]Style `json:"query_styles,omitempty" doc:"How a query parameter or a form field writes an array or an object."`
@@ -61,6 +61,7 @@ const (
 	FormatForm      = "form"
 	FormatMultipart = "multipart"
 	FormatText      = "text"
+	FormatNone      = "none"
 )
 
 // Style is OpenAPI's style and explode, for one parameter.

@@ -140,7 +140,9 @@ func names(placeholders []string, argument string) bool {
 	})
 }
 
-func (r Request) takesBody() bool {
+func (r Request) takesBody() bool { return r.writes() && r.BodyFormat != FormatNone }
+
+func (r Request) writes() bool {
 	return r.Method == http.MethodPost || r.Method == http.MethodPut || r.Method == http.MethodPatch
 }
 

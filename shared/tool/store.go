@@ -169,7 +169,7 @@ func (st *Store) Update(ctx context.Context, s scope.Scope, id, ifMatch string, 
 		if err := st.checkSecrets(ctx, s, &r); err != nil {
 			return nil, err
 		}
-		if warnings = r.warnings; was.Idempotent == nil && was.Repeatable() && r.tool.takesBody() && r.tool.Repeatable() {
+		if warnings = r.warnings; was.Idempotent == nil && was.Repeatable() && r.tool.writes() && r.tool.Repeatable() {
 			warnings = append(warnings, fault.Warn("STILL_IDEMPOTENT", `the method is now %s, and "idempotent": true lets a call be sent again`, r.tool.Method))
 		}
 		e.Value = r.tool

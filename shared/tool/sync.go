@@ -72,7 +72,8 @@ type SyncReport struct {
 	Results   []SyncResult `json:"results" nullable:"false"`
 }
 
-func (r *SyncReport) add(results ...SyncResult) {
+// Add appends results, and counts them.
+func (r *SyncReport) Add(results ...SyncResult) {
 	counts := map[SyncStatus]*int{
 		Created: &r.Created, Updated: &r.Updated, Unchanged: &r.Unchanged, Pruned: &r.Pruned, Failed: &r.Failed, Skipped: &r.Skipped,
 	}
@@ -102,11 +103,11 @@ func (st *Store) Sync(ctx context.Context, s scope.Scope, parent IntegrationEntr
 	if err != nil {
 		return report, err
 	}
-	if report.add(results...); opts.Prune && report.Failed == 0 {
+	if report.Add(results...); opts.Prune && report.Failed == 0 {
 		if results, err = y.prune(ctx, items); err != nil {
 			return report, err
 		}
-		report.add(results...)
+		report.Add(results...)
 	}
 	if report.Created > 0 && !opts.DryRun {
 		err = st.confirm(ctx, s, parent.ID)

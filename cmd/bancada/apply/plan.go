@@ -185,13 +185,17 @@ func (p *planner) write(ctx context.Context, at place, method string, r *ref, bo
 		r.id = reply.ID
 	}
 	for _, w := range reply.Warnings {
-		p.warn(at, &client.Error{Message: w.Message})
+		words := strings.FieldsFunc(w.Message, func(r rune) bool { return r == ' ' || r == ';' })
+		if w.Code != fault.SecretMissing.Name || !slices.ContainsFunc(words, func(word string) bool { return p.missingSecrets[word] }) {
+			p.warn(at, &client.Error{Message: w.Message})
+		}
 	}
 	return err
 }
 
 func (p *planner) warn(at place, err error) {
-	if w := at.problem(err); !slices.Contains(p.Warnings, w) {
+	// The API may repeat what the plan has said, without the field that gives its line.
+	if w := at.problem(err); !slices.ContainsFunc(p.Warnings, func(said Problem) bool { return said.Message == w.Message }) {
 		p.Warnings = append(p.Warnings, w)
 	}
 }

@@ -34,6 +34,7 @@ func (p *planner) planAgents(ctx context.Context) {
 		if link := p.planAgent(ctx, a, pairs); link != nil {
 			later = append(later, link)
 		}
+		p.checkTools(ctx, a.want)
 		p.planPlugs(ctx, a)
 		p.planOwnTools(a)
 	}
@@ -188,6 +189,22 @@ func (p *planner) models(ctx context.Context) map[string]bool {
 		}
 	}
 	return p.catalog
+}
+
+// checkTools warns of a name that is misspelt, or whose tool this plan prunes. The API
+// would tell of the first only after the write, and of the second never.
+func (p *planner) checkTools(ctx context.Context, e *agentEntry) {
+	for _, name := range e.want.Tools {
+		does := func(action string) func(*Change) bool {
+			return func(c *Change) bool { return c.Action == action && c.Kind == "tool" && c.Name == name }
+		}
+		exists := slices.ContainsFunc(p.listed(ctx, "agent-tools"), func(t *named) bool { return t.Name == name })
+		if slices.ContainsFunc(p.removals, does(deletion)) {
+			p.warn(e.place, fault.ValidationFailed.Field("tools", "--prune deletes %q, so the model will not be offered it", name))
+		} else if !exists && !slices.ContainsFunc(p.Changes, does(create)) {
+			p.warn(e.place, fault.ValidationFailed.Field("tools", "the agent can see no tool named %q, so the model is not offered one", name))
+		}
+	}
 }
 
 func (p *planner) planPlugs(ctx context.Context, a *pair) {

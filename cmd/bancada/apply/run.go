@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -62,7 +63,10 @@ func (p *Plan) Run(ctx context.Context, progress *term.Printer) error {
 	for i, c := range p.Changes {
 		bar.Say(fmt.Sprintf("Applying %d of %d: %s", i+1, len(p.Changes), c.at))
 		if err := c.run(ctx); err != nil {
-			if c.Status = failed; client.Refusal(err).Status == 0 {
+			switch c.Status = failed; {
+			case errors.Is(err, client.ErrUnreachable):
+				return fmt.Errorf("%s %s: %w", c.Action, c.at, err)
+			case client.Refusal(err).Status/100 != 4:
 				return fmt.Errorf("%s %s, which may have taken effect: %w", c.Action, c.at, err)
 			}
 			return &Problems{p.fileName, []Problem{c.at.problem(err)}}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -95,7 +96,9 @@ func (c *Client) Do(ctx context.Context, method, path string, in, out any) error
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	if err == nil && out != nil {
-		err = json.Unmarshal(body, out)
+		if err = json.Unmarshal(body, out); !json.Valid(body) {
+			return foreign(resp)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("read the reply to %s %s: %w", method, path, err)
@@ -156,7 +159,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte, onc
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return nil, fmt.Errorf("no answer from %s: %w", req.URL.Host, errors.Unwrap(err))
+		return nil, noAnswer(req.URL.Host, errors.Unwrap(err))
 	}
 	if resp.StatusCode/100 == 2 {
 		return resp, nil
@@ -164,12 +167,30 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte, onc
 	defer resp.Body.Close()
 	e := &Error{Status: resp.StatusCode}
 	if err := json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(e); err != nil || e.Code == "" {
-		e.Message = fmt.Sprintf("%s answered %s, and not as Bancada does; check the address", req.URL.Redacted(), resp.Status)
+		e.Message = foreign(resp).Error()
 	}
 	if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
 		e.retryAfter = time.Duration(seconds) * time.Second
 	}
 	return nil, e
+}
+
+// foreign describes a reply from something else: a proxy, a login page, another program.
+func foreign(resp *http.Response) error {
+	if to := resp.Header.Get("Location"); to != "" {
+		return fmt.Errorf("%s redirects to %s; check the address", resp.Request.URL.Redacted(), to)
+	}
+	return fmt.Errorf("%s answered %s, and not as Bancada does; check the address", resp.Request.URL.Redacted(), resp.Status)
+}
+
+// ErrUnreachable means that no connection was made, so the request did nothing.
+var ErrUnreachable = errors.New("cannot reach")
+
+func noAnswer(host string, err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return fmt.Errorf("%w %s: %w", ErrUnreachable, host, op.Err)
+	}
+	return fmt.Errorf("no answer from %s: %w", host, err)
 }
 
 // Pages calls visit with each page of a list, following its cursors.

@@ -21,7 +21,7 @@ import (
 func realModel(getenv func(string) string) (string, error) {
 	var file config.File
 	if path := getenv("BANCADA_CONFIG"); path != "" {
-		data, err := os.ReadFile(path) //nolint:gosec // The operator names the file.
+		data, err := os.ReadFile(path)
 		if err == nil {
 			file, err = config.ParseFile(data)
 		}

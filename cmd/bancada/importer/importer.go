@@ -4,15 +4,18 @@ package importer
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 
 	"bancada/cmd/bancada/client"
-	"bancada/cmd/bancada/term"
 	"bancada/shared/fault"
+	"bancada/shared/httpapi"
 	"bancada/shared/openapi"
+	"bancada/shared/shape"
+	"bancada/shared/tool"
 	"bancada/shared/yamljson"
 )
 
@@ -22,39 +25,24 @@ type Options struct {
 	BaseURL, Tenant      string
 	Prefix               string
 	Operations           []string
-	Prune, DryRun        bool
+	Overrides            map[string]json.RawMessage
+	tool.SyncOptions
 }
 
-// Result is the sync's reply, with where it went.
-type Result struct {
-	ProjectID     string `json:"project_id,omitempty"`
-	IntegrationID string `json:"integration_id,omitempty"`
-	DryRun        bool   `json:"dry_run"`
-	Created       int    `json:"created"`
-	Updated       int    `json:"updated"`
-	Unchanged     int    `json:"unchanged"`
-	Pruned        int    `json:"pruned"`
-	Skipped       int    `json:"skipped"`
-	Failed        int    `json:"failed"`
-	Results       []Item `json:"results"`
-}
-
-// Item is what became of one operation, or of one pruned tool.
-type Item struct {
-	Name      string          `json:"name"`
-	Status    string          `json:"status"`
-	ID        string          `json:"id,omitempty"`
-	ErrorCode string          `json:"error_code,omitempty"`
-	Path      string          `json:"path,omitempty"`
-	Message   string          `json:"message,omitempty"`
-	Warnings  []fault.Warning `json:"warnings,omitempty"`
-}
-
+// place is a project or an integration. One that does not exist yet has no id.
 type place struct {
-	ID      string `json:"id,omitempty"`
-	Name    string `json:"name,omitempty"`
-	BaseURL string `json:"base_url,omitempty"`
-	Tenant  string `json:"tenant_external_id,omitempty"`
+	ID string `json:"id,omitempty"`
+	tool.IntegrationDefinition
+}
+
+// syncRequest is the body of a sync.
+type syncRequest struct {
+	OpenAPI    string                     `json:"openapi,omitempty"`
+	Prefix     string                     `json:"prefix,omitempty"`
+	Operations []string                   `json:"operations,omitempty"`
+	Overrides  map[string]json.RawMessage `json:"overrides,omitempty"`
+	Tools      []tool.Definition          `json:"tools,omitzero"`
+	tool.SyncOptions
 }
 
 // Run imports a document. An operation that fails is in the result, and is not an error.
@@ -67,111 +55,125 @@ func Run(ctx context.Context, api *client.Client, document []byte, opts Options)
 	if err != nil {
 		return Result{}, err
 	}
-	if integration.ID == "" || opts.BaseURL != "" && opts.BaseURL != integration.BaseURL {
-		// Read the document first, so that a bad one leaves the account as it was.
-		result, err := preview(text, opts)
-		if err != nil || opts.DryRun && integration.ID == "" {
-			return result, err
-		}
-		if opts.DryRun {
-			return Result{}, fmt.Errorf("the integration's base URL is %q, and a dry run cannot try another; leave out --base-url", integration.BaseURL)
-		}
-		if err := prepare(ctx, api, &project, &integration, opts); err != nil {
-			return Result{}, err
-		}
+	moved := opts.BaseURL != "" && opts.BaseURL != integration.BaseURL
+	if moved && opts.DryRun && integration.ID != "" {
+		return Result{}, fmt.Errorf("the integration's base URL is %q, and a dry run cannot try another; leave out --base-url", integration.BaseURL)
 	}
-	result := Result{ProjectID: project.ID, IntegrationID: integration.ID, DryRun: opts.DryRun}
-	err = api.Do(ctx, http.MethodPost, client.Path("projects", project.ID, "integrations", integration.ID, "tools", "sync"), struct {
-		OpenAPI    string   `json:"openapi"`
-		Prefix     string   `json:"prefix,omitempty"`
-		Operations []string `json:"operations,omitempty"`
-		Prune      bool     `json:"prune"`
-		DryRun     bool     `json:"dry_run"`
-	}{string(text), opts.Prefix, opts.Operations, opts.Prune, opts.DryRun}, &result)
+	if moved {
+		integration.BaseURL = opts.BaseURL
+	}
+	// The document is read here first, so that a bad one leaves the account as it was.
+	items, err := openapi.Import(text, openapi.Options{
+		Prefix: opts.Prefix, Operations: opts.Operations, Overrides: opts.Overrides, Into: integration.IntegrationDefinition,
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Secrets: secretsOf(items, integration.BaseURL)}
+	if opts.DryRun && integration.ID == "" {
+		return result, result.preview(ctx, api, items)
+	}
+	body, unsent, err := request(text, items, opts)
+	if err == nil {
+		err = prepare(ctx, api, &project, &integration, moved)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	result.ProjectID, result.IntegrationID = project.ID, integration.ID
+	err = api.Do(ctx, http.MethodPost, client.Path("projects", project.ID, "integrations", integration.ID, "tools", "sync"), body, &result.SyncReport)
+	result.Add(unsent...)
 	return result, err
 }
 
-// locate finds the project and the integration. One that does not exist has no id.
-func locate(ctx context.Context, api *client.Client, opts Options) (project, integration place, err error) {
-	find := func(path, name string) (place, error) {
-		all, err := client.List[place](ctx, api, path+"?limit=100")
-		if i := slices.IndexFunc(all, func(p place) bool { return p.Name == name }); i >= 0 {
-			return all[i], nil
-		}
-		return place{}, err
+// request sends the document. One that is over the API's limit, as those of the largest
+// public APIs are, goes as the tools that it gave here; unsent is its other operations.
+func request(document []byte, items []tool.SyncItem, opts Options) (body syncRequest, unsent []tool.SyncResult, err error) {
+	fits := func(body syncRequest) bool {
+		raw, _ := shape.Marshal(body) // Its raw parts were decoded from JSON.
+		return len(raw) < httpapi.MaxUpload
 	}
-	if project, err = find(client.Path("projects"), opts.Project); project.ID == "" {
+	body = syncRequest{string(document), opts.Prefix, opts.Operations, opts.Overrides, nil, opts.SyncOptions}
+	if fits(body) {
+		return body, nil, nil
+	}
+	body = syncRequest{Tools: []tool.Definition{}, SyncOptions: opts.SyncOptions}
+	for _, item := range items {
+		if r := outcomeOf(item); r.Status == tool.Created {
+			body.Tools = append(body.Tools, item.Definition)
+		} else {
+			unsent = append(unsent, r)
+		}
+	}
+	switch {
+	case !fits(body):
+		err = fmt.Errorf("the document and its tools are each over the limit of %d MiB; choose some with --operation", httpapi.MaxUpload>>20)
+	case opts.Prune && len(unsent) > 0:
+		err = fmt.Errorf("%s cannot be a tool (%s), and with a document this large --prune would delete its old one; leave it out with --operation", unsent[0].Operation, unsent[0].Message)
+	}
+	return body, unsent, err
+}
+
+// outcomeOf is what a first sync makes of an item, as far as that is known without the account.
+func outcomeOf(item tool.SyncItem) tool.SyncResult {
+	r := tool.SyncResult{Name: item.Definition.Name, Operation: item.Operation, Status: tool.Created, Warnings: item.Warnings}
+	if f, failed := errors.AsType[*fault.Error](item.Err); failed {
+		r.Status, r.ErrorCode, r.Message = tool.Failed, f.Code.Name, f.Message
+	} else if item.Skipped != "" {
+		r.Status, r.Message = tool.Skipped, item.Skipped
+	}
+	return r
+}
+
+// preview is the dry run for an integration that is not there to be asked.
+func (r *Result) preview(ctx context.Context, api *client.Client, items []tool.SyncItem) error {
+	taken, err := client.List[place](ctx, api, "/v1/agent-tools")
+	r.DryRun = true
+	for _, item := range items {
+		outcome := outcomeOf(item)
+		if outcome.Status == tool.Created && slices.ContainsFunc(taken, func(p place) bool { return p.Name == outcome.Name }) {
+			outcome.Status, outcome.ErrorCode = tool.Failed, fault.ToolNameConflict.Name
+			outcome.Message = "the name " + outcome.Name + " belongs to a tool outside this integration"
+		}
+		r.Add(outcome)
+	}
+	return err
+}
+
+// locate finds the project and the integration, or says what they will be.
+func locate(ctx context.Context, api *client.Client, opts Options) (project, integration place, err error) {
+	find := func(path string, p *place) error {
+		all, err := client.List[place](ctx, api, path+"?limit=100")
+		if i := slices.IndexFunc(all, func(have place) bool { return have.Name == p.Name }); i >= 0 {
+			*p = all[i]
+		}
+		return err
+	}
+	project.Name, integration.Name = opts.Project, opts.Integration
+	if opts.Tenant != "" {
+		integration.TenantExternalID = &opts.Tenant
+	}
+	if err = find(client.Path("projects"), &project); project.ID == "" {
 		return project, integration, err
 	}
-	integration, err = find(client.Path("projects", project.ID, "integrations"), opts.Integration)
-	if integration.ID != "" && opts.Tenant != "" && opts.Tenant != integration.Tenant {
+	err = find(client.Path("projects", project.ID, "integrations"), &integration)
+	if tenant := integration.TenantExternalID; opts.Tenant != "" && (tenant == nil || *tenant != opts.Tenant) {
 		err = fmt.Errorf("the integration %q is not tenant %q's, and cannot move; choose another --integration", opts.Integration, opts.Tenant)
 	}
 	return project, integration, err
 }
 
-func prepare(ctx context.Context, api *client.Client, project, integration *place, opts Options) error {
+func prepare(ctx context.Context, api *client.Client, project, integration *place, moved bool) error {
 	if project.ID == "" {
-		if err := api.Do(ctx, http.MethodPost, client.Path("projects"), place{Name: opts.Project}, project); err != nil {
+		if err := api.Do(ctx, http.MethodPost, client.Path("projects"), project, project); err != nil {
 			return err
 		}
 	}
-	path := client.Path("projects", project.ID, "integrations")
-	if integration.ID != "" {
-		return api.Do(ctx, http.MethodPatch, path+"/"+integration.ID, place{BaseURL: opts.BaseURL}, nil)
+	switch path := client.Path("projects", project.ID, "integrations"); {
+	case integration.ID == "":
+		return api.Do(ctx, http.MethodPost, path, integration, integration)
+	case moved:
+		return api.Do(ctx, http.MethodPatch, path+"/"+integration.ID, tool.Endpoint{BaseURL: integration.BaseURL}, nil)
 	}
-	return api.Do(ctx, http.MethodPost, path, place{Name: opts.Integration, BaseURL: opts.BaseURL, Tenant: opts.Tenant}, integration)
-}
-
-// preview is the dry run for an integration that is not there to be asked.
-func preview(document []byte, opts Options) (Result, error) {
-	operations, err := openapi.Import(document, openapi.Options{
-		Prefix: opts.Prefix, Operations: opts.Operations, Integration: opts.Integration, HasBaseURL: opts.BaseURL != "",
-	})
-	result := Result{DryRun: true}
-	for _, op := range operations {
-		item := Item{Name: op.Name, Status: "created", Message: op.Skipped, Warnings: op.Warnings}
-		if op.Skipped != "" {
-			item.Status = "skipped"
-			result.Skipped++
-		} else {
-			result.Created++
-		}
-		result.Results = append(result.Results, item)
-	}
-	return result, err
-}
-
-var marks = map[string]term.Styled{
-	"created": term.Green.Of("+"), "updated": term.Yellow.Of("~"), "pruned": term.Red.Of("-"),
-	"skipped": term.Dim.Of("·"), "failed": term.Red.Of("✗"),
-}
-
-// Print lists what changed, and each warning once.
-func (r Result) Print(out *term.Printer) {
-	warned := map[string][]string{}
-	for _, item := range r.Results {
-		for _, w := range item.Warnings {
-			warned[w.Message] = append(warned[w.Message], item.Name)
-		}
-		if mark, ok := marks[item.Status]; ok && item.Message != "" {
-			out.Printf("%s %s %s: %s\n", mark, item.Name, item.Status, item.Message)
-		} else if ok {
-			out.Printf("%s %s\n", mark, item.Name)
-		}
-	}
-	for _, message := range slices.Sorted(maps.Keys(warned)) {
-		who := warned[message][0]
-		if n := len(warned[message]); n > 1 {
-			who = term.Count(n, "tool")
-		}
-		out.Printf("%s %s: %s\n", term.Yellow.Of("!"), who, message)
-	}
-	out.Printf("%d created, %d updated, %d unchanged, %d pruned, %d skipped, %d failed.\n",
-		r.Created, r.Updated, r.Unchanged, r.Pruned, r.Skipped, r.Failed)
-	if r.DryRun {
-		out.Printf("This was a dry run: nothing was changed.\n")
-	} else if r.Created > 0 {
-		out.Printf("%s\n", term.Dim.Of(`An agent sees a tool once its name is in the agent's "tools".`))
-	}
+	return nil
 }
