@@ -10,6 +10,7 @@ import (
 	"bancada/functions/agents"
 	"bancada/functions/agenttools"
 	"bancada/functions/catalog"
+	"bancada/functions/console"
 	"bancada/functions/images"
 	"bancada/functions/integrations"
 	"bancada/functions/knowledge"
@@ -36,6 +37,7 @@ var Families = []Family{
 	{"agents", agents.Routes},
 	{"agenttools", agenttools.Routes},
 	{"catalog", catalog.Routes},
+	{"console", console.Routes},
 	{"images", images.Routes},
 	{"mcp", mcp.Routes},
 	{"integrations", integrations.Routes},

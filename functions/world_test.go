@@ -46,7 +46,7 @@ func (w world) fill(route, text string) string {
 func (w world) ownIDs() (ids []string) {
 	for name, id := range w.ids {
 		accountWide := slices.Contains([]string{"account_id", "tenant_external_id", "IntegrationTool tool_id"}, name)
-		if strings.HasSuffix(name, "_id") && !accountWide {
+		if strings.HasSuffix(name, "id") && !accountWide {
 			ids = append(ids, id)
 		}
 	}
@@ -71,7 +71,7 @@ func newWorld(t *testing.T) world {
 	w := world{
 		keys:     map[string]*apitest.Client{"nobody": d.WithKey(""), "operator": d.Operator, "owner": d.Client},
 		stranger: d.NewAccount(nil),
-		ids:      map[string]string{"shop": shop.URL, "account_id": d.AccountID, "tenant_external_id": "acme", "version": "1", "token": "not-a-token"},
+		ids:      map[string]string{"shop": shop.URL, "account_id": d.AccountID, "tenant_external_id": "acme", "version": "1", "token": "not-a-token", "file...": "none.js"},
 	}
 	for _, role := range []string{"admin", "member", "approver", "viewer"} {
 		w.keys[role] = d.As(role, "")
@@ -105,6 +105,9 @@ func (w world) define(c *apitest.Client) {
 	w.create(c, "project_id", "/v1/projects", `"name":"`+private+`"`)
 	w.create(c, "integration_id", "/v1/projects/{project_id}/integrations", `"name":"`+private+`","base_url":"{shop}","per_tenant":true`)
 	w.create(c, "IntegrationTool tool_id", "/v1/projects/{project_id}/integrations/{integration_id}/tools", `"name":"http_shared","url":"/orders"`)
+	w.create(c, "Folder id", "/v1/knowledge/folders", named)
+	w.create(c, "Tag id", "/v1/knowledge/tags", named)
+	w.create(c, "document_id", "/v1/knowledge/documents", `"title":"`+private+`","content":"`+private+`",`+forAcme)
 	w.create(c, "generation_id", "/v1/images/generations", `"prompt":"`+private+`",`+forAcme)
 	w.create(c, "asset_id", "/v1/assets", `"file":"`+png+`",`+forAcme)
 }
