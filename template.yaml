@@ -581,6 +581,15 @@ Resources:
                   - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/${AgenttoolsFunction.Arn}/response-streaming-invocations"
                   - !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AgenttoolsFunction.Arn}/invocations"
             put: *agenttools
+          /console:
+            x-amazon-apigateway-any-method: &console
+              responses: {}
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ConsoleFunction.Arn}/invocations"
+          /console/{rest+}:
+            x-amazon-apigateway-any-method: *console
           /v1/accounts:
             x-amazon-apigateway-any-method: *accounts
           /v1/accounts/{id1}:
@@ -723,6 +732,25 @@ Resources:
             x-amazon-apigateway-any-method: *accounts
           /v1/keys/{id1}:
             x-amazon-apigateway-any-method: *accounts
+          /v1/knowledge/documents:
+            x-amazon-apigateway-any-method: &knowledge
+              responses: {}
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub "arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${KnowledgeFunction.Arn}/invocations"
+          /v1/knowledge/documents/{id1}:
+            x-amazon-apigateway-any-method: *knowledge
+          /v1/knowledge/folders:
+            x-amazon-apigateway-any-method: *knowledge
+          /v1/knowledge/folders/{id1}:
+            x-amazon-apigateway-any-method: *knowledge
+          /v1/knowledge/search:
+            x-amazon-apigateway-any-method: *knowledge
+          /v1/knowledge/tags:
+            x-amazon-apigateway-any-method: *knowledge
+          /v1/knowledge/tags/{id1}:
+            x-amazon-apigateway-any-method: *knowledge
           /v1/llm-catalog:
             x-amazon-apigateway-any-method: &catalog
               responses: {}
@@ -896,6 +924,14 @@ Resources:
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 
+  ConsolePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref ConsoleFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
   ImagesPermission:
     Type: AWS::Lambda::Permission
     Properties:
@@ -917,6 +953,14 @@ Resources:
     Properties:
       Action: lambda:InvokeFunction
       FunctionName: !Ref IntegrationsFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  KnowledgePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref KnowledgeFunction
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 

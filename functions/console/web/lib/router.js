@@ -42,3 +42,13 @@ export function note(changes) {
 export function refresh() {
   dispatchEvent(new Event('refresh'));
 }
+
+/**
+ * Reads a request that a link carried, and removes it, so that a reload does not repeat it.
+ * @param {string} name
+ */
+export function take(name) {
+  const value = here().query.get(name);
+  if (value) note({ [name]: '' });
+  return value;
+}
