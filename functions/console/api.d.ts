@@ -1,4 +1,4 @@
-// The API's types, by route. TestTypes writes openapi.d.ts from the router's own document,
+// The API's types, by route. scripts/check-console writes openapi.d.ts from the router's own document,
 // so a route or a field that the console uses and the server lacks is a type error.
 type Paths = import('./openapi').paths;
 
@@ -13,7 +13,8 @@ declare namespace API {
   /** Fills the path's variables. The rest is the query, less what is empty. */
   type Params = Record<string, string | number | null | undefined>;
 
-  type Scope = `agents:${'read' | 'write' | 'query'}` | `knowledge:${'read' | 'write'}` | 'tools:write' | 'runs:approve' | 'keys:write' | 'usage:read';
+  type Scope =
+    `agents:${'read' | 'write' | 'query'}` | `knowledge:${'read' | 'write'}` | 'tools:write' | 'runs:approve' | 'keys:write' | 'usage:read';
 
   type Agent = Item<'/v1/agents'>;
   type Call = NonNullable<Run['tool_calls']>[number];

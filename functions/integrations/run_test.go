@@ -31,11 +31,11 @@ func TestOneDefinitionServesEachTenant(t *testing.T) {
 		arrived(t, hosts[tenant], "/stock/7|Bearer value-of-ERP_"+tenant+"|"+tenant, "Authorization", "X-Tenant-External-ID")
 	}
 
-	model.Forget()
+	before := len(model.Requests())
 	third := d.As("member", "c")
 	third.Post(query, M{"query": "Is 7 in stock?", "tenant_external_id": "a"}).Fails(400, "TENANT_MISMATCH")
 	third.Post(query, M{"query": "Is 7 in stock?"}).Want(200).Has(`{"tool_calls":[],"warnings":[{"code":"TOOL_NOT_MOUNTED"}]}`)
-	if offered := model.Requests()[0].ToolNames(); len(offered) > 0 {
+	if offered := model.Requests()[before].ToolNames(); len(offered) > 0 {
 		t.Errorf("a tenant with no connection was offered %v", offered)
 	}
 

@@ -2,9 +2,10 @@
 # What checks the console: TypeScript, Biome, and Playwright with Debian's Chromium.
 set -eu
 dir="$BANCADA_TOOLS/console"
-mkdir -p "$dir"
+node="$dir/node"
+[ -x "$node/bin/node" ] || micromamba create -y -q -p "$node" -c conda-forge nodejs=22
 [ -e "$dir/node_modules/.bin/tsc" ] ||
-	npm install --silent --no-fund --no-audit --ignore-scripts --prefix "$dir" \
+	PATH="$node/bin:$PATH" npm install --silent --no-fund --no-audit --ignore-scripts --prefix "$dir" \
 		@biomejs/biome@2.6.11 openapi-typescript@7.13.0 playwright-core@1.64.1 typescript@5.9.3
 
 if command -v chromium >/dev/null || [ -x "$dir/chromium" ]; then exit 0; fi

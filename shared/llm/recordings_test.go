@@ -199,6 +199,7 @@ func echoes(t *testing.T, request []byte, first outcome, firstBody []byte) (foun
 			if s = canonical(t, []byte(s)); slices.ContainsFunc(first.Message.Calls, func(c llm.ToolCall) bool { return canonical(t, []byte(c.Arguments)) == s }) {
 				found = append(found, key+"="+s)
 			}
+		case key == "mode": // A cache setting of the request's own, which the reply repeats.
 		case key == "reasoning" && bytes.Contains(request, []byte(`"reasoning_details"`)): // The details hold the same text.
 		case plain(s) != "" && (plain(s) == plain(first.Message.Text) || plain(s) == plain(first.Thinking)):
 			found = append(found, key+"="+plain(s))
@@ -218,6 +219,9 @@ func echoes(t *testing.T, request []byte, first outcome, firstBody []byte) (foun
 	}
 	body := decode[struct{ Input, Messages, Contents []map[string]any }](t, request)
 	for _, m := range slices.Concat(body.Input, body.Messages, body.Contents) {
+		if m["role"] == "tool" {
+			delete(m, "content") // A result is the client's, though a short one can match by chance.
+		}
 		if m["role"] != "system" {
 			walk("", m)
 		}

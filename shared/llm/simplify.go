@@ -44,7 +44,9 @@ func (s *simplifier) node(value any, within []string) object {
 	s.nodes++
 	outer := len(within)
 	for {
-		if parts := field[[]any](o, "allOf"); o.has("allOf") {
+		// The reference goes first: merge moves a second one back into allOf.
+		ref := field[string](o, "$ref")
+		if parts := field[[]any](o, "allOf"); ref == "" && o.has("allOf") {
 			o = o.without("allOf")
 			for _, part := range parts {
 				part, _ := part.(object)
@@ -52,7 +54,6 @@ func (s *simplifier) node(value any, within []string) object {
 			}
 			continue
 		}
-		ref := field[string](o, "$ref")
 		if ref == "" {
 			break
 		}

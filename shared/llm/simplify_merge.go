@@ -35,6 +35,8 @@ func merge(base, over object) object {
 		value := m.value
 		switch {
 		case !base.has(m.key):
+		case m.key == "$ref" && field[string](over, "$ref") == "": // Not a reference, and it would never be resolved.
+			continue
 		case m.key == "$ref":
 			base = base.with("allOf", append(slices.Clone(field[[]any](base, "allOf")), object{m}))
 			continue

@@ -6,7 +6,7 @@
 //   views/  one page or panel to a file
 
 import * as api from './lib/api.js';
-import { fill, h } from './lib/dom.js';
+import { fill } from './lib/dom.js';
 import { here } from './lib/router.js';
 import { can, remember, session, signOut } from './lib/session.js';
 import { pages } from './pages.js';
@@ -29,7 +29,8 @@ async function render(signal) {
   for (const page of pages) {
     const match = new RegExp(`^${page.path.replace(':id', '([\\w-]+)')}$`).exec(path);
     if (!match) continue;
-    if (page.needs && !can(...page.needs)) return empty('secret', 'This key cannot open this page', `It needs ${page.needs.join(' or ')}.`, home);
+    if (page.needs && !can(...page.needs))
+      return empty('secret', 'This key cannot open this page', `It needs ${page.needs.join(' or ')}.`, home);
     try {
       return await (await page.load()).default({ id: match[1] ?? '', query, signal });
     } catch (error) {

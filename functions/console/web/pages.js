@@ -17,7 +17,12 @@ export const pages = [
   { path: '/tools/new', needs: ['tools:write'], load: () => import('./views/tool/editor.js') },
   { path: '/tools/import', needs: ['tools:write'], load: () => import('./views/tool/import.js') },
   { path: '/tools/:id', load: () => import('./views/tool/editor.js') },
-  { path: '/integrations', needs: ['tools:write'], menu: ['Build', 'Integrations', 'integration'], load: () => import('./views/integrations.js') },
+  {
+    path: '/integrations',
+    needs: ['tools:write'],
+    menu: ['Build', 'Integrations', 'integration'],
+    load: () => import('./views/integrations.js'),
+  },
   { path: '/skills', menu: ['Build', 'Skills', 'skill'], load: () => import('./views/skills.js') },
   { path: '/documents', needs: ['knowledge:read'], menu: ['Build', 'Documents', 'document'], load: () => import('./views/documents.js') },
   { path: '/runs', needs: ['agents:query', 'runs:approve'], menu: ['Watch', 'Runs', 'runs'], load: () => import('./views/runs.js') },

@@ -86,7 +86,13 @@ func TestStateMachine(t *testing.T) {
 		worker := stepping(func() workflow.Plan { return workflow.Plan{} })
 		run(t, func(ctx context.Context, request []byte) ([]byte, error) {
 			// Filling the history for real would take moto minutes.
-			return worker.Invoke(ctx, []byte(strings.Replace(string(request), `"events": `, `"events": 9`+"000", 1)))
+			var r workflow.Request
+			if err := json.Unmarshal(request, &r); err != nil {
+				return nil, err
+			}
+			r.Cursor.Events *= 1000
+			request, _ = json.Marshal(r)
+			return worker.Invoke(ctx, request)
 		})
 		next := workflow.Cursor{Job: job, Lap: 1}
 		laps := m.Laps()

@@ -45,6 +45,7 @@ function blocks(lines, depth) {
     return lines.splice(0, end < 0 ? lines.length : end);
   };
   const startsTable = (/** @type {number} */ i) => lines[i].includes('|') && divider.test(lines[i + 1] ?? '');
+  /** @type {Child[]} */
   const made = [];
   while (lines.length) {
     const first = lines[0];
@@ -61,11 +62,19 @@ function blocks(lines, depth) {
       made.push(h('blockquote', blocks(quoted, depth + 1)));
     } else if (bullet) {
       const sameKind = (/** @type {string} */ line) => item.test(line) && /^ *\d/.test(line) === /\d/.test(bullet[2]);
-      made.push(list(take((line) => sameKind(line) || /^( {2}|\s*$)/.test(line)), bullet, depth));
+      made.push(
+        list(
+          take((line) => sameKind(line) || /^( {2}|\s*$)/.test(line)),
+          bullet,
+          depth,
+        ),
+      );
     } else if (startsTable(0)) {
       made.push(table(take((line) => line.includes('|'))));
     } else {
-      const paragraph = take((line, i) => line.trim() && !startsTable(i) && ![fence, heading, rule, quote, item].some((start) => start.test(line)));
+      const paragraph = take(
+        (line, i) => line.trim() && !startsTable(i) && ![fence, heading, rule, quote, item].some((start) => start.test(line)),
+      );
       made.push(h('p', inline(paragraph.join('\n'))));
     }
   }
@@ -92,10 +101,26 @@ function list(lines, first, depth) {
 /** @param {string[]} lines */
 function table([head, , ...body]) {
   const row = (/** @type {string} */ line, /** @type {'th' | 'td'} */ tag) => {
-    const cells = line.trim().replace(/^\||\|$/g, '').split(/(?<!\\)\|/);
-    return h('tr', cells.map((cell) => h(tag, inline(cell.trim()))));
+    const cells = line
+      .trim()
+      .replace(/^\||\|$/g, '')
+      .split(/(?<!\\)\|/);
+    return h(
+      'tr',
+      cells.map((cell) => h(tag, inline(cell.trim()))),
+    );
   };
-  return h('div.scrolls', h('table', h('thead', row(head, 'th')), h('tbody', body.map((line) => row(line, 'td')))));
+  return h(
+    'div.scrolls',
+    h(
+      'table',
+      h('thead', row(head, 'th')),
+      h(
+        'tbody',
+        body.map((line) => row(line, 'td')),
+      ),
+    ),
+  );
 }
 
 /**

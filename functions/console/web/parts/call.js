@@ -38,7 +38,13 @@ function decide(call, run_id) {
 function decision({ decision: made }) {
   if (!made) return null;
   const by = made.decided_by || made.key_name;
-  return h('p.muted', made.approved ? 'Approved' : 'Denied', by && ` by ${by}`, ` on ${moment(made.decided_at)}`, made.reason && `: ${made.reason}`);
+  return h(
+    'p.muted',
+    made.approved ? 'Approved' : 'Denied',
+    by && ` by ${by}`,
+    ` on ${moment(made.decided_at)}`,
+    made.reason && `: ${made.reason}`,
+  );
 }
 
 /**
@@ -68,13 +74,19 @@ export function callCard(call, runID, open) {
     h('h3', 'Arguments'),
     code(typeof call.arguments === 'string' ? call.arguments : pretty(call.arguments)),
     call.result && [h('h3', 'Result', call.error_code && h('code', call.error_code)), code(readable(call.result))],
-    call.status === 'unknown' && notice('warn', 'It was sent, and no answer came', h('p', 'It may have taken effect, so it was not sent again.')),
+    call.status === 'unknown' &&
+      notice('warn', 'It was sent, and no answer came', h('p', 'It may have taken effect, so it was not sent again.')),
     (call.attempts ?? 0) > 1 && h('p.muted', `Sent ${call.attempts} times, with the same id.`),
     decision(call),
     waiting && decide(call, runID),
     h('small.mono', call.id),
   ];
-  const summary = [icon('chevron'), h('span.mono.name', call.name), status(call.status), call.result && h('span.muted', duration(call.latency_ms ?? 0))];
+  const summary = [
+    icon('chevron'),
+    h('span.mono.name', call.name),
+    status(call.status),
+    call.result && h('span.muted', duration(call.latency_ms ?? 0)),
+  ];
   const troubled = waiting || call.status === 'error' || call.status === 'unknown';
   return h('div.stack', h('details.call', { open: open || troubled }, h('summary', summary), h('div.stack', body)), images(call));
 }

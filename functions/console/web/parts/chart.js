@@ -39,9 +39,18 @@ export function chart(label, days, series, format) {
   const marks = [days[0], days[days.length >> 1], days[days.length - 1]];
   return h(
     'figure.chart',
-    h('div.scale', [top, top / 2, 0].map((n) => h('span', format(n)))),
+    h(
+      'div.scale',
+      [top, top / 2, 0].map((n) => h('span', format(n))),
+    ),
     h('div.bars', { role: 'img', 'aria-label': label }, bars),
-    h('div.days', marks.map((date) => h('span', day(date)))),
-    h('figcaption', series.map(({ name }, i) => h('span', h(`i.series-${i}`), name))),
+    h(
+      'div.days',
+      marks.map((date) => h('span', day(date))),
+    ),
+    h(
+      'figcaption',
+      series.map(({ name }, i) => h('span', h(`i.series-${i}`), name)),
+    ),
   );
 }

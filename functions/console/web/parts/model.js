@@ -44,7 +44,11 @@ export function modelFields(catalog, current) {
     const model = providers.flatMap((provider) => provider.models).find(({ id }) => id === models.value);
     const valid = models.value ? (model?.thinking_efforts ?? usualEfforts) : current?.effort ? [current.effort] : [];
     const chosen = efforts.value;
-    fill(efforts, new Option('The model’s default', ''), valid.map((effort) => new Option(words(effort), effort)));
+    fill(
+      efforts,
+      new Option('The model’s default', ''),
+      valid.map((effort) => new Option(words(effort), effort)),
+    );
     efforts.value = valid.includes(chosen) ? chosen : '';
     other.hidden = !unlisted();
     other.required = unlisted();
@@ -52,15 +56,21 @@ export function modelFields(catalog, current) {
   models.addEventListener('input', offerEfforts);
 
   const hint = current ? 'Replies never name an agent’s model. Choose one to see its efforts.' : 'Prices are for a million tokens.';
-  const picker = field('model', 'Model', models, { hint, required: !current }, {
-    get: () => models.value + (unlisted() ? other.value.trim() : '') || null,
-    set() {
-      if (current && models.value) current.effort = efforts.value;
-      models.selectedIndex = 0;
-      offerEfforts();
+  const picker = field(
+    'model',
+    'Model',
+    models,
+    { hint, required: !current },
+    {
+      get: () => models.value + (unlisted() ? other.value.trim() : '') || null,
+      set() {
+        if (current && models.value) current.effort = efforts.value;
+        models.selectedIndex = 0;
+        offerEfforts();
+      },
+      describe: () => 'Not shown',
     },
-    describe: () => 'Not shown',
-  });
+  );
   models.after(other);
   return [providers.length === 0 && noProvider(), columns(picker, menu('reasoning_effort', 'Reasoning effort', efforts))];
 }

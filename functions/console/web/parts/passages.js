@@ -11,7 +11,9 @@ export function passageSearch(within) {
   const found = region(async () => {
     if (!q) return null;
     const { data } = await api.get('/v1/knowledge/search', { ...within, q, limit: 5 });
-    const passages = data.map(({ title, text, score }) => h('blockquote.citation', h('strong', title), h('small', ` score ${score.toFixed(1)}`), h('p', text)));
+    const passages = data.map(({ title, text, score }) =>
+      h('blockquote.citation', h('strong', title), h('small', ` score ${score.toFixed(1)}`), h('p', text)),
+    );
     return passages.length ? passages : h('p.muted', 'No passage shares a word with that.');
   });
   const box = searchBox('Ask a question', (text) => {

@@ -38,13 +38,19 @@ export function authFields(secrets) {
 /** Left alone, the server decides by the kind of call, so a checkbox would not do. */
 function idempotent() {
   const control = h('select', new Option('Only if it reads', ''), new Option('Yes', 'true'), new Option('No', 'false'));
-  return field('idempotent', 'Safe to repeat', control, { hint: 'No other call is ever sent twice.' }, {
-    get: () => (control.value ? control.value === 'true' : null),
-    set: (value) => {
-      control.value = String(value ?? '');
+  return field(
+    'idempotent',
+    'Safe to repeat',
+    control,
+    { hint: 'No other call is ever sent twice.' },
+    {
+      get: () => (control.value ? control.value === 'true' : null),
+      set: (value) => {
+        control.value = String(value ?? '');
+      },
+      describe: () => control.selectedOptions[0].text,
     },
-    describe: () => control.selectedOptions[0].text,
-  });
+  );
 }
 
 export const callFields = () => [

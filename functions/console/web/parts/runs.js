@@ -16,13 +16,16 @@ export async function agentNames() {
 export const cost = (run) => (run.total_cost_usd == null ? null : money(run.total_cost_usd));
 
 /** @param {API.Run} run */
-export const summary = (run) => [duration(run.latency_ms), `${count(run.usage.total_tokens)} tokens`, cost(run), run.model_used].filter(Boolean).join(' · ');
+export const summary = (run) =>
+  [duration(run.latency_ms), `${count(run.usage.total_tokens)} tokens`, cost(run), run.model_used].filter(Boolean).join(' · ');
 
 /** @param {API.Run} run */
 function calls(run) {
   const all = run.tool_calls ?? [];
   const failed = all.filter((call) => call.status === 'error' || call.status === 'unknown').length;
-  return all.length ? h('span.nowrap', plural(all.length, 'call'), failed > 0 && h('span.failed', `, ${failed} failed`)) : h('span.muted', 'None');
+  return all.length
+    ? h('span.nowrap', plural(all.length, 'call'), failed > 0 && h('span.failed', `, ${failed} failed`))
+    : h('span.muted', 'None');
 }
 
 /**

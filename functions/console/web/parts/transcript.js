@@ -51,7 +51,7 @@ function newStep() {
     /** @param {Partial<typeof text>} next */
     write(next) {
       Object.assign(text, next);
-      frame ||= requestAnimationFrame(paint); // Deltas come faster than the screen is drawn.
+      if (!frame) frame = requestAnimationFrame(paint); // Deltas come faster than the screen is drawn.
     },
   };
 }

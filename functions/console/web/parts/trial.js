@@ -28,7 +28,12 @@ function diagnose({ error, response, request, unresolved_secrets: unresolved }) 
     notice(
       'warn',
       `The secret ${name} was sent as an empty string`,
-      h('p', 'It does not exist, is another tenant’s, or its allowed hosts leave this one out. ', h('a', { href: to('/secrets', { new: name }) }, 'Store it'), '.'),
+      h(
+        'p',
+        'It does not exist, is another tenant’s, or its allowed hosts leave this one out. ',
+        h('a', { href: to('/secrets', { new: name }) }, 'Store it'),
+        '.',
+      ),
     ),
   );
   if (error) return [missing, notice('bad', causes[error.code] ?? error.code, h('p', error.message))];
@@ -70,7 +75,9 @@ function blank(schema) {
   /** @type {Record<string, unknown>} */
   const zero = { integer: 0, number: 0, boolean: false, array: [], object: {} };
   const names = /** @type {string[]} */ (schema?.required ?? []);
-  return Object.fromEntries(names.map((name) => [name, schema.properties?.[name]?.enum?.[0] ?? zero[schema.properties?.[name]?.type] ?? '']));
+  return Object.fromEntries(
+    names.map((name) => [name, schema.properties?.[name]?.enum?.[0] ?? zero[schema.properties?.[name]?.type] ?? '']),
+  );
 }
 
 /**

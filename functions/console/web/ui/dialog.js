@@ -19,7 +19,12 @@ export function dialog(title, body, { wide } = {}) {
     if (!element.querySelector('[data-unsaved]') || (await confirmDiscard())) element.close();
   }
   // The close button comes last, so that the first field gets the focus.
-  element.append(h('h2', { id }, title), h('div.stack', body), button('Close', dismiss, { icon: 'close', kind: 'quiet', square: true }), h('div.toasts'));
+  element.append(
+    h('h2', { id }, title),
+    h('div.stack', body),
+    button('Close', dismiss, { icon: 'close', kind: 'quiet', square: true }),
+    h('div.toasts'),
+  );
   element.addEventListener('cancel', (event) => {
     if (event.target !== element) return; // A file picker's own.
     event.preventDefault();
@@ -44,7 +49,9 @@ export function dialog(title, body, { wide } = {}) {
 export function formDialog(title, { submit, onSubmit, values, readOnly, wide }, ...fields) {
   const actions = [button('Cancel', () => element.close()), submitButton(submit)];
   const close = () => element.close();
-  const element = dialog(title, form({ values, readOnly, actions, onSubmit: (submission) => onSubmit(submission).then(close) }, fields), { wide });
+  const element = dialog(title, form({ values, readOnly, actions, onSubmit: (submission) => onSubmit(submission).then(close) }, fields), {
+    wide,
+  });
 }
 
 /**

@@ -31,7 +31,12 @@ export const header = (title, { lead, parent, badges, actions }) =>
  * @param {...Child} body
  */
 export const card = (title, { lead, actions }, ...body) =>
-  h('section.card', { 'aria-label': title }, h('header', h('div', h('h2', title), lead && h('p.muted', lead)), h('div.row', actions)), body);
+  h(
+    'section.card',
+    { 'aria-label': title },
+    h('header', h('div', h('h2', title), lead && h('p.muted', lead)), h('div.row', actions)),
+    body,
+  );
 
 /**
  * @param {import('./icons.js').Icon} name
@@ -87,7 +92,10 @@ export function copyButton(text) {
 
 /** @param {Record<string, Child>} pairs those without a value are left out */
 export const facts = (pairs) =>
-  h('dl.facts', Object.entries(pairs).map(([name, value]) => value && h('div', h('dt', name), h('dd', value))));
+  h(
+    'dl.facts',
+    Object.entries(pairs).map(([name, value]) => value && h('div', h('dt', name), h('dd', value))),
+  );
 
 /**
  * @param {Child} summary
@@ -150,6 +158,19 @@ export function tabs(panels, first, onReturn) {
     const next = { ArrowRight: current + 1, ArrowLeft: current - 1, Home: 0, End: -1 }[event.key];
     if (next !== undefined) choose((next + all.length) % all.length);
   }
-  show(Math.max(0, all.findIndex(({ label }) => label.toLowerCase() === first)));
-  return h('div.stack', h('div.tabs', { role: 'tablist', onkeydown }, all.map(({ tab }) => tab)), all.map(({ panel }) => panel));
+  show(
+    Math.max(
+      0,
+      all.findIndex(({ label }) => label.toLowerCase() === first),
+    ),
+  );
+  return h(
+    'div.stack',
+    h(
+      'div.tabs',
+      { role: 'tablist', onkeydown },
+      all.map(({ tab }) => tab),
+    ),
+    all.map(({ panel }) => panel),
+  );
 }

@@ -64,7 +64,8 @@ function typed(make, read, write = String) {
   };
 }
 
-const input = (/** @type {string} */ type) => () => h('input', { type, autocomplete: type === 'password' ? 'new-password' : 'off', step: 'any' });
+const input = (/** @type {string} */ type) => () =>
+  h('input', { type, autocomplete: type === 'password' ? 'new-password' : 'off', step: 'any' });
 
 export const text = typed(input('text'), (value) => value.trim());
 export const password = typed(input('password'), String);
@@ -73,7 +74,11 @@ export const area = typed(() => h('textarea'), String);
 /** The end of a day, in the reader's own time. */
 export const lastDay = typed(input('date'), (value) => new Date(`${value}T23:59:59`).toISOString());
 /** Words with commas between. */
-export const list = typed(input('text'), (value) => value.split(/[\s,]+/).filter(Boolean), (value) => value.join(', '));
+export const list = typed(
+  input('text'),
+  (value) => value.split(/[\s,]+/).filter(Boolean),
+  (value) => value.join(', '),
+);
 
 /**
  * @param {string} name
@@ -89,18 +94,27 @@ export function json(name, label, options = {}) {
       throw new Refusal(`This is not JSON: ${/** @type {Error} */ (error).message}`, { field: name });
     }
   }
-  return field(name, label, control, { mono: true, rows: 6, ...options }, {
-    get,
-    set: (value) => {
-      control.value = value == null ? '' : pretty(value);
+  return field(
+    name,
+    label,
+    control,
+    { mono: true, rows: 6, ...options },
+    {
+      get,
+      set: (value) => {
+        control.value = value == null ? '' : pretty(value);
+      },
+      describe: () => control.value && h('pre.code', control.value),
+      locate(path) {
+        const [lines, at] = [pretty(get()).split('\n'), lineOf(get(), path)];
+        const start = Math.max(0, at - 2);
+        return h(
+          'pre.code.lines',
+          lines.slice(start, at + 3).map((line, i) => h(start + i === at ? 'mark' : 'span', line)),
+        );
+      },
     },
-    describe: () => control.value && h('pre.code', control.value),
-    locate(path) {
-      const [lines, at] = [pretty(get()).split('\n'), lineOf(get(), path)];
-      const start = Math.max(0, at - 2);
-      return h('pre.code.lines', lines.slice(start, at + 3).map((line, i) => h(start + i === at ? 'mark' : 'span', line)));
-    },
-  });
+  );
 }
 
 /**
@@ -110,7 +124,8 @@ export function json(name, label, options = {}) {
  * @param {Options} [options]
  */
 export function select(name, label, choices, options = {}) {
-  const option = (/** @type {typeof choices[0]} */ choice) => (Array.isArray(choice) ? new Option(choice[1], choice[0]) : new Option(choice));
+  const option = (/** @type {typeof choices[0]} */ choice) =>
+    Array.isArray(choice) ? new Option(choice[1], choice[0]) : new Option(choice);
   return menu(name, label, h('select', choices.map(option)), options);
 }
 
@@ -180,7 +195,10 @@ export function several(name, label, choices, options = {}) {
       );
       fill(control, boxes.length ? boxes : h('span.muted', 'None to choose from.'));
     },
-    describe: () => checked().map((box) => box.parentElement?.textContent).join(', '),
+    describe: () =>
+      checked()
+        .map((box) => box.parentElement?.textContent)
+        .join(', '),
   });
 }
 
@@ -201,12 +219,19 @@ export function pairs(name, label, noun, options = {}) {
       row.remove();
       rows.dispatchEvent(new Event('input', { bubbles: true }));
     };
-    const row = h('div', box('Name', key), box('Value', value), button(`Remove ${noun}`, drop, { icon: 'close', kind: 'quiet', square: true }));
+    const row = h(
+      'div',
+      box('Name', key),
+      box('Value', value),
+      button(`Remove ${noun}`, drop, { icon: 'close', kind: 'quiet', square: true }),
+    );
     return rows.appendChild(row);
   }
   const adder = button(`Add ${noun}`, () => add().querySelector('input')?.focus(), { icon: 'plus', small: true });
   const entries = () =>
-    [...rows.children].map((row) => [...row.querySelectorAll('input')].map((box) => box.value.trim())).filter(([key, value]) => key || value);
+    [...rows.children]
+      .map((row) => [...row.querySelectorAll('input')].map((box) => box.value.trim()))
+      .filter(([key, value]) => key || value);
   return field(name, label, h('div', { role: 'group' }, rows, adder), options, {
     get() {
       const keys = entries().map(([key]) => key);

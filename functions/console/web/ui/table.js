@@ -60,7 +60,11 @@ export function searchBox(label, onSearch, value = '') {
  */
 export function filterMenu(name, label, options, onChange) {
   const chosen = here().query.get(name);
-  const menu = h('select', { 'aria-label': label }, options.map(([value, text]) => h('option', { value, selected: value === chosen }, text)));
+  const menu = h(
+    'select',
+    { 'aria-label': label },
+    options.map(([value, text]) => h('option', { value, selected: value === chosen }, text)),
+  );
   menu.addEventListener('change', () => {
     note({ [name]: menu.value });
     onChange();

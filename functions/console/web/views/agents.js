@@ -33,8 +33,25 @@ export default async function agents() {
   const add = (/** @type {string} */ label) => can('agents:write') && button(label, create, { kind: 'primary', icon: 'plus' });
   const list = await listing('/v1/agents', {
     search: 'Search agents',
-    filters: [['status', 'Status', [['', 'Not archived'], ['active', 'Active'], ['testing', 'Testing'], ['inactive', 'Inactive'], ['archived', 'Archived']]]],
-    none: empty('agent', 'No agents yet', 'An agent is a model, its instructions, and the tools and documents that it may use.', add('Create the first')),
+    filters: [
+      [
+        'status',
+        'Status',
+        [
+          ['', 'Not archived'],
+          ['active', 'Active'],
+          ['testing', 'Testing'],
+          ['inactive', 'Inactive'],
+          ['archived', 'Archived'],
+        ],
+      ],
+    ],
+    none: empty(
+      'agent',
+      'No agents yet',
+      'An agent is a model, its instructions, and the tools and documents that it may use.',
+      add('Create the first'),
+    ),
     columns: [
       ['Name', (agent) => titled(h('a', { href: `#/agents/${agent.id}` }, agent.name), agent.description)],
       ['Status', (agent) => status(agent.status)],

@@ -73,11 +73,14 @@ export default async function documents({ signal }) {
   const [folders, tags] = await Promise.all([api.all('/v1/knowledge/folders').then(named), api.all('/v1/knowledge/tags').then(named)]);
   const [labels, names] = [{ folders, tags }, new Map([...folders, ...tags])];
   const about = (/** @type {API.Document} */ each) =>
-    each.error ? h('span.failed', each.error.message) : [each.folder_id, ...each.tag_ids].flatMap((id) => names.get(id ?? '') ?? []).join(' · ');
+    each.error
+      ? h('span.failed', each.error.message)
+      : [each.folder_id, ...each.tag_ids].flatMap((id) => names.get(id ?? '') ?? []).join(' · ');
   /** @param {API.Document} each */
   const actions = (each) => [
     button(canChange('knowledge:write', each) ? 'Edit' : 'Show', () => edit(labels, each.id), { small: true, about: each.title }),
-    canChange('knowledge:write', each) && deleteButton(each.title, 'Agents stop finding it at once.', () => api.remove(one, { document_id: each.id }).then(refresh)),
+    canChange('knowledge:write', each) &&
+      deleteButton(each.title, 'Agents stop finding it at once.', () => api.remove(one, { document_id: each.id }).then(refresh)),
   ];
   const add = (/** @type {string} */ label) => button(label, () => upload(labels), { kind: 'primary', icon: 'upload' });
   const writes = can('knowledge:write');
@@ -88,7 +91,12 @@ export default async function documents({ signal }) {
       ['folder_id', 'Folder', [['', 'Any folder'], ...folders]],
       ['tag_id', 'Tag', [['', 'Any tag'], ...tags]],
     ],
-    none: empty('document', 'No documents yet', 'Agents answer from the documents that you let them read, and can cite them.', writes && add('Upload the first')),
+    none: empty(
+      'document',
+      'No documents yet',
+      'Agents answer from the documents that you let them read, and can cite them.',
+      writes && add('Upload the first'),
+    ),
     columns: [
       ['Title', (each) => titled(each.title, about(each))],
       ['Status', (each) => status(each.status)],

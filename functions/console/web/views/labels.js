@@ -16,7 +16,12 @@ function section(noun) {
   const list = region(async () => {
     const rows = (await api.all(all, ofTenant())).map((label) => {
       const remove = () => api.remove(`${all}/{id}`, { id: label.id }).then(list.reload);
-      return h('li', titled(label.name), tenantOf(label), canChange('knowledge:write', label) && deleteButton(label.name, 'It must have no documents.', remove));
+      return h(
+        'li',
+        titled(label.name),
+        tenantOf(label),
+        canChange('knowledge:write', label) && deleteButton(label.name, 'It must have no documents.', remove),
+      );
     });
     return h('ul.rows', rows);
   });
@@ -26,7 +31,10 @@ function section(noun) {
     await list.reload();
     return {};
   }
-  const adder = form({ onSubmit, scratch: true, actions: submitButton(`Add ${noun}`, {}) }, text('name', `New ${noun}`, { required: true }));
+  const adder = form(
+    { onSubmit, scratch: true, actions: submitButton(`Add ${noun}`, {}) },
+    text('name', `New ${noun}`, { required: true }),
+  );
   adder.classList.add('inline');
   return [adder, list.element];
 }

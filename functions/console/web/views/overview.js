@@ -13,15 +13,37 @@ import { table } from '../ui/table.js';
 
 /** @param {API.Run[]} runs */
 async function checklist(runs) {
-  const [tools, secrets, agents] = await Promise.all([api.page('/v1/tools', { limit: 1 }), api.page('/v1/tool-secrets', { limit: 1 }), api.page('/v1/agents')]);
+  const [tools, secrets, agents] = await Promise.all([
+    api.page('/v1/tools', { limit: 1 }),
+    api.page('/v1/tool-secrets', { limit: 1 }),
+    api.page('/v1/agents'),
+  ]);
   const equipped = agents.items.find((agent) => agent.tools?.length);
   const agent = equipped ?? agents.items[0];
   const editor = agent ? to(`/agents/${agent.id}`, { tab: 'tools' }) : to('/agents', { new: '1' });
   /** @type {[done: unknown, title: string, about: string, action: string, href: string][]} */
   const steps = [
-    [tools.items.length, 'Describe your API as a tool', 'An HTTP request with holes that the model fills in.', 'Create a tool', '#/tools/new'],
-    [secrets.items.length, 'Store its credential', 'Bancada adds it to each call. The model never sees it.', 'Store a secret', to('/secrets', { new: '1' })],
-    [equipped, 'Give the tool to an agent', 'An agent is a model, its instructions and its tools.', agent ? 'Attach the tool' : 'Create an agent', editor],
+    [
+      tools.items.length,
+      'Describe your API as a tool',
+      'An HTTP request with holes that the model fills in.',
+      'Create a tool',
+      '#/tools/new',
+    ],
+    [
+      secrets.items.length,
+      'Store its credential',
+      'Bancada adds it to each call. The model never sees it.',
+      'Store a secret',
+      to('/secrets', { new: '1' }),
+    ],
+    [
+      equipped,
+      'Give the tool to an agent',
+      'An agent is a model, its instructions and its tools.',
+      agent ? 'Attach the tool' : 'Create an agent',
+      editor,
+    ],
     [runs.length, 'Ask it a question', 'Watch the answer, and each call that it took.', 'Open the playground', editor],
   ];
   const next = steps.findIndex(([done]) => !done);
@@ -40,12 +62,23 @@ async function checklist(runs) {
 
 export default async function overview() {
   const watches = can('agents:query', 'runs:approve');
-  const some = async (/** @type {API.Params} */ filter) => (watches ? (await api.page('/v1/runs', { ...filter, ...ofTenant(), limit: 8 })).items : []);
-  const [recent, waiting, names, catalog] = await Promise.all([some({}), some({ status: 'waiting_approval' }), agentNames(), api.get('/v1/llm-catalog')]);
+  const some = async (/** @type {API.Params} */ filter) =>
+    watches ? (await api.page('/v1/runs', { ...filter, ...ofTenant(), limit: 8 })).items : [];
+  const [recent, waiting, names, catalog] = await Promise.all([
+    some({}),
+    some({ status: 'waiting_approval' }),
+    agentNames(),
+    api.get('/v1/llm-catalog'),
+  ]);
   const guide = can('tools:write') && can('agents:write') && !session.tenant && (await checklist(recent));
   const nothing = watches
     ? empty('runs', 'No runs yet', 'They appear here as soon as an agent is asked something.')
-    : empty('agent', 'This key reads', 'It can look at agents, tools and skills, and change nothing.', linkButton('See the tools', '#/tools'));
+    : empty(
+        'agent',
+        'This key reads',
+        'It can look at agents, tools and skills, and change nothing.',
+        linkButton('See the tools', '#/tools'),
+      );
   return [
     header('Overview', { lead: session.me.account.name }),
     can('agents:write') && usable(catalog).length === 0 && noProvider(),

@@ -52,7 +52,10 @@ const about = (run, agent) =>
 export default async function run({ id, signal }) {
   const first = await api.get('/v1/runs/{run_id}', { run_id: id });
   // Runs outlive their agents.
-  const agent = await api.get('/v1/agents/{agent_id}', { agent_id: first.agent_id }).then(({ name }) => name, () => first.agent_id);
+  const agent = await api.get('/v1/agents/{agent_id}', { agent_id: first.agent_id }).then(
+    ({ name }) => name,
+    () => first.agent_id,
+  );
   const [state, times, summary] = [h('span'), h('div'), h('div')];
   const cancel = button('Cancel the run', async () => story.show(await api.post('/v1/runs/{run_id}/cancel', { run_id: id })));
   const story = transcript(
@@ -68,6 +71,10 @@ export default async function run({ id, signal }) {
   story.follow(signal).catch((error) => toast(failure(error)));
   return [
     header('Run', { parent: ['Runs', '#/runs'], badges: state, actions: can('agents:query') && cancel }),
-    h('div.beside', card('What happened', {}, h('p.question', first.query), story.element), h('div.stack', card('Timeline', {}, times), card('Details', {}, summary))),
+    h(
+      'div.beside',
+      card('What happened', {}, h('p.question', first.query), story.element),
+      h('div.stack', card('Timeline', {}, times), card('Details', {}, summary)),
+    ),
   ];
 }

@@ -23,7 +23,12 @@ export default async function runs({ query }) {
       ['agent_id', 'Agent', [['', 'Any agent'], ...names]],
       ['status', 'Status', statuses],
     ],
-    none: empty('runs', 'No runs yet', 'Each question to an agent is a run. Ask one in an agent’s playground.', linkButton('Go to the agents', '#/agents')),
+    none: empty(
+      'runs',
+      'No runs yet',
+      'Each question to an agent is a run. Ask one in an agent’s playground.',
+      linkButton('Go to the agents', '#/agents'),
+    ),
     columns: runColumns(names),
   });
   const lead = conversation ? `In the conversation ${conversation}.` : 'Every question, with what was done to answer it.';

@@ -26,7 +26,11 @@ function store(secret, exists) {
     { submit: 'Store secret', onSubmit, values: secret },
     text('name', 'Name', { required: true, mono: true, readonly: exists, placeholder: 'SHOP_TOKEN' }),
     password('value', 'Value', { required: true, mono: true, hint: 'Nobody can read it back. It holds from the next call.' }),
-    list('allowed_hosts', 'Allowed hosts', { mono: true, placeholder: 'api.shop.example, *.shop.example', hint: 'It is sent only to these. Empty allows any.' }),
+    list('allowed_hosts', 'Allowed hosts', {
+      mono: true,
+      placeholder: 'api.shop.example, *.shop.example',
+      hint: 'It is sent only to these. Empty allows any.',
+    }),
     !exists && tenant(),
   );
 }
@@ -34,23 +38,36 @@ function store(secret, exists) {
 /** @param {API.Secret} secret */
 const actions = (secret) => [
   button('Rotate', () => store(secret, true), { small: true, about: secret.name }),
-  deleteButton(secret.name, 'Tools that name it lose their credential.', () => api.remove('/v1/tool-secrets/{name}', { name: secret.name }).then(refresh)),
+  deleteButton(secret.name, 'Tools that name it lose their credential.', () =>
+    api.remove('/v1/tool-secrets/{name}', { name: secret.name }).then(refresh),
+  ),
 ];
 
 export default async function secrets() {
   const asked = take('new');
   const add = (/** @type {string} */ label) => button(label, () => store(ofTenant()), { kind: 'primary', icon: 'plus' });
   const shown = await listing('/v1/tool-secrets', {
-    none: empty('secret', 'No secrets yet', 'Tools name a secret, and Bancada adds its value as the call is sent. No model, reply or log sees it.', add('Store the first')),
+    none: empty(
+      'secret',
+      'No secrets yet',
+      'Tools name a secret, and Bancada adds its value as the call is sent. No model, reply or log sees it.',
+      add('Store the first'),
+    ),
     columns: [
       ['Name', (secret) => h('strong.mono', secret.name)],
       ['Ends in', (secret) => h('span.mono', secret.last4)],
-      ['Allowed hosts', (secret) => (secret.allowed_hosts?.length ? h('span.mono', secret.allowed_hosts.join(', ')) : h('span.muted', 'Any'))],
+      [
+        'Allowed hosts',
+        (secret) => (secret.allowed_hosts?.length ? h('span.mono', secret.allowed_hosts.join(', ')) : h('span.muted', 'Any')),
+      ],
       ['Tenant', tenantOf],
       ['Changed', (secret) => time(secret.updated_at)],
       ['Actions', actions, 'actions'],
     ],
   });
   if (asked) store({ ...ofTenant(), name: asked === '1' ? '' : asked });
-  return [header('Secrets', { lead: 'Credentials for tools, and your own keys for model providers.', actions: add('New secret') }), shown.element];
+  return [
+    header('Secrets', { lead: 'Credentials for tools, and your own keys for model providers.', actions: add('New secret') }),
+    shown.element,
+  ];
 }

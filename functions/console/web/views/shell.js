@@ -28,7 +28,13 @@ function switchTheme() {
 function tenantFilter() {
   const own = session.me.tenant_external_id;
   if (own) return h('div.tenant-filter', h('span', 'Tenant'), h('span.tenant', own));
-  const input = h('input', { type: 'search', list: 'tenants', value: session.tenant, placeholder: 'All tenants', 'aria-label': 'Tenant filter' });
+  const input = h('input', {
+    type: 'search',
+    list: 'tenants',
+    value: session.tenant,
+    placeholder: 'All tenants',
+    'aria-label': 'Tenant filter',
+  });
   function apply() {
     if (input.value.trim() === session.tenant) return;
     remember('tenant', input.value.trim());
@@ -54,7 +60,11 @@ export function shell() {
   const { me } = session;
   const [main, nav, tenants] = [h('main', { tabindex: -1 }), menu(), h('datalist', { id: 'tenants' })];
   const setOpen = (/** @type {boolean} */ open) => opener.setAttribute('aria-expanded', String(open));
-  const opener = button('Menu', () => setOpen(opener.getAttribute('aria-expanded') !== 'true'), { icon: 'menu', kind: 'quiet', square: true });
+  const opener = button('Menu', () => setOpen(opener.getAttribute('aria-expanded') !== 'true'), {
+    icon: 'menu',
+    kind: 'quiet',
+    square: true,
+  });
   setOpen(false);
   const sidebar = h(
     'aside.sidebar',
@@ -85,7 +95,10 @@ export function shell() {
     show(content, arrived) {
       fill(main, content).removeAttribute('aria-busy');
       main.inert = false;
-      fill(tenants, [...session.tenants].sort().map((name) => new Option(name)));
+      fill(
+        tenants,
+        [...session.tenants].sort().map((name) => new Option(name)),
+      );
       const title = main.querySelector('h1');
       document.title = title ? `${title.textContent} · Bancada` : 'Bancada';
       if (!arrived) return;

@@ -18,7 +18,12 @@ export function signIn(enter, error) {
     if (!/^[!-~]+$/.test(key)) throw new Refusal('A key has no spaces or accents. Copy it again.', { field: 'key' });
     await enter(key);
   }
-  const key = password('key', 'API key', { required: true, mono: true, placeholder: 'bk_…', hint: 'It is kept in this tab until you close it.' });
+  const key = password('key', 'API key', {
+    required: true,
+    mono: true,
+    placeholder: 'bk_…',
+    hint: 'It is kept in this tab until you close it.',
+  });
   return h(
     'main.sign-in',
     brand(),

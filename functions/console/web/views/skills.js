@@ -58,7 +58,12 @@ export default async function skills() {
   const add = (/** @type {string} */ label) => can('agents:write') && button(label, () => edit(), { kind: 'primary', icon: 'plus' });
   const list = await listing('/v1/skills', {
     search: 'Search skills',
-    none: empty('skill', 'No skills yet', 'A skill is a procedure that an agent loads only when it needs it, so its instructions stay short.', add('Write the first')),
+    none: empty(
+      'skill',
+      'No skills yet',
+      'A skill is a procedure that an agent loads only when it needs it, so its instructions stay short.',
+      add('Write the first'),
+    ),
     columns: [
       ['Name', (skill) => titled(skill.name, skill.description)],
       ['Tenant', (skill) => (skill.scope === 'global' ? badge('From the operator', 'info') : tenantOf(skill))],

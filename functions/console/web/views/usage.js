@@ -30,7 +30,9 @@ const sum = (rows, of) => rows.reduce((total, row) => total + of(row), 0);
  */
 function lastDays(n) {
   const now = new Date();
-  return Array.from({ length: n }, (_, i) => new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate() - n + 1 + i)).toISOString().slice(0, 10));
+  return Array.from({ length: n }, (_, i) =>
+    new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate() - n + 1 + i)).toISOString().slice(0, 10),
+  );
 }
 
 /**
@@ -49,16 +51,23 @@ function series(groups, measure) {
 /** @param {Map<string, string>} names of agents */
 async function report(names) {
   const { query } = here();
-  const [by, what, days] = [query.get('by') || 'agent', query.get('show') || 'cost', lastDays(Math.min(90, Number(query.get('days')) || 30))];
+  const [by, what, days] = [
+    query.get('by') || 'agent',
+    query.get('show') || 'cost',
+    lastDays(Math.min(90, Number(query.get('days')) || 30)),
+  ];
   const measure = measures[what] ?? measures.cost;
   const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const rows = await api.all('/v1/usage', { ...ofTenant(), from: days[0], tz, group_by: `day,${by}` });
-  if (rows.length === 0) return h('div.card', empty('usage', 'Nothing was used in this period', 'Tokens and cost appear here when a run ends.'));
+  if (rows.length === 0)
+    return h('div.card', empty('usage', 'Nothing was used in this period', 'Tokens and cost appear here when a run ends.'));
 
   const groups = [...Map.groupBy(rows, (row) => row.group[by] ?? '')]
     .map(([key, rows]) => ({ name: names.get(key) ?? (key || `No ${by}`), rows }))
     .sort((a, b) => sum(b.rows, measure.of) - sum(a.rows, measure.of));
-  const tiles = Object.entries(measures).map(([name, { of, format }]) => h('div.card.tile', h('span.muted', words(name)), h('strong', format(sum(rows, of)))));
+  const tiles = Object.entries(measures).map(([name, { of, format }]) =>
+    h('div.card.tile', h('span.muted', words(name)), h('strong', format(sum(rows, of)))),
+  );
   const unpriced = sum(rows, (row) => row.unpriced_runs + row.unpriced_images);
   const title = `${words(what)} by day and ${by}`;
   return [
@@ -82,9 +91,36 @@ export default async function usage() {
   const { element, reload, loaded } = region(() => report(names));
   await loaded;
   const controls = [
-    filterMenu('show', 'Measure', [['cost', 'Cost'], ['tokens', 'Tokens'], ['runs', 'Runs']], reload),
-    filterMenu('by', 'Group', [['agent', 'By agent'], ['tenant', 'By tenant'], ['model', 'By model']], reload),
-    filterMenu('days', 'Period', [['30', 'Last 30 days'], ['7', 'Last 7 days'], ['90', 'Last 90 days']], reload),
+    filterMenu(
+      'show',
+      'Measure',
+      [
+        ['cost', 'Cost'],
+        ['tokens', 'Tokens'],
+        ['runs', 'Runs'],
+      ],
+      reload,
+    ),
+    filterMenu(
+      'by',
+      'Group',
+      [
+        ['agent', 'By agent'],
+        ['tenant', 'By tenant'],
+        ['model', 'By model'],
+      ],
+      reload,
+    ),
+    filterMenu(
+      'days',
+      'Period',
+      [
+        ['30', 'Last 30 days'],
+        ['7', 'Last 7 days'],
+        ['90', 'Last 90 days'],
+      ],
+      reload,
+    ),
   ];
   return [header('Usage', { lead: 'What was spent on models, failed runs included.', actions: controls }), element];
 }

@@ -15,11 +15,17 @@ const tuning = () => [
   columns(number('temperature', 'Temperature'), number('top_p', 'Top p')),
   columns(number('frequency_penalty', 'Frequency penalty'), number('presence_penalty', 'Presence penalty')),
   columns(number('max_tokens', 'Longest answer (tokens)'), number('max_steps', 'Most steps in a run')),
-  list('fallback_models', 'Fallback models', { mono: true, hint: 'Tried in order when the model fails. Never shown; leave it empty to keep them.' }),
+  list('fallback_models', 'Fallback models', {
+    mono: true,
+    hint: 'Tried in order when the model fails. Never shown; leave it empty to keep them.',
+  }),
 ];
 
 const answers = () => [
-  select('response_format', 'Answers are', [['conversational', 'Text'], ['structured', 'JSON']]),
+  select('response_format', 'Answers are', [
+    ['conversational', 'Text'],
+    ['structured', 'JSON'],
+  ]),
   when('response_format', (format) => format === 'structured', json('response_schema', 'Answer schema')),
   toggle('streaming_enabled', 'Callers may stream answers'),
   toggle('show_citations', 'Cite the documents that were used'),

@@ -45,12 +45,16 @@ function lifecycle({ agent, target }) {
 /** @param {import('../../lib/router.js').Visit} visit */
 export default async function editor({ id, query, signal }) {
   const target = { agent_id: id };
-  const [agent, draft] = await Promise.all([api.get('/v1/agents/{agent_id}', target), api.get('/v1/agents/{agent_id}/configuration', target)]);
+  const [agent, draft] = await Promise.all([
+    api.get('/v1/agents/{agent_id}', target),
+    api.get('/v1/agents/{agent_id}/configuration', target),
+  ]);
   const archived = agent.status === 'archived';
   /** @type {Editing} */
   const editing = { agent, draft, target, writable: canChange('agents:write', agent) && !archived };
 
-  const panel = (/** @type {(editing: Editing) => Promise<import('../../lib/dom.js').Child>} */ load) => () => region(() => load(editing)).element;
+  const panel = (/** @type {(editing: Editing) => Promise<import('../../lib/dom.js').Child>} */ load) => () =>
+    region(() => load(editing)).element;
   /** @type {ReturnType<typeof region> | undefined} */
   let history;
   const panels = {
@@ -66,8 +70,17 @@ export default async function editor({ id, query, signal }) {
   };
   const runs = can('agents:query', 'runs:approve') && linkButton('See its runs', to('/runs', { agent_id: id }));
   return [
-    header(agent.name, { parent: ['Agents', '#/agents'], badges: [status(agent.status), tenantOf(agent)], actions: [runs, lifecycle(editing)] }),
-    agent.restore_before && notice('warn', 'This agent is archived', h('p', `On ${moment(agent.restore_before)} it is deleted, with its tools and their credentials.`)),
+    header(agent.name, {
+      parent: ['Agents', '#/agents'],
+      badges: [status(agent.status), tenantOf(agent)],
+      actions: [runs, lifecycle(editing)],
+    }),
+    agent.restore_before &&
+      notice(
+        'warn',
+        'This agent is archived',
+        h('p', `On ${moment(agent.restore_before)} it is deleted, with its tools and their credentials.`),
+      ),
     h(
       'div.beside',
       tabs(panels, query.get('tab'), (label) => label === 'Versions' && history?.reload()),

@@ -26,7 +26,10 @@ export async function ownTools({ agent, target }) {
     const { label, automatic, fields } = types[type];
     /** @param {import('../../ui/form.js').Submission} submission */
     async function onSubmit({ values, changes }) {
-      done('Tool saved', await (tool ? api.patch(one, { ...target, tool_id: tool.id }, changes) : api.post(all, target, { ...values, type })));
+      done(
+        'Tool saved',
+        await (tool ? api.patch(one, { ...target, tool_id: tool.id }, changes) : api.post(all, target, { ...values, type })),
+      );
       await list.reload();
     }
     formDialog(
@@ -57,7 +60,12 @@ export async function ownTools({ agent, target }) {
     const { label, about, automatic } = types[tool.type];
     const which = () => tool.type === 'mcp' && text('tool', 'The server’s tool', { mono: true, hint: 'Empty lists its tools.' });
     const schema = /** @type {{ input_schema?: unknown }} */ (tool.config)?.input_schema;
-    const test = () => dialog(`Test ${tool.name}`, trial((values) => api.post(`${one}/test`, path, values), schema, which()), { wide: true });
+    const test = () =>
+      dialog(
+        `Test ${tool.name}`,
+        trial((values) => api.post(`${one}/test`, path, values), schema, which()),
+        { wide: true },
+      );
     return h(
       'li',
       automatic ? titled(label, about) : titled(tool.name, label),

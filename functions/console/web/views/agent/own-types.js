@@ -24,9 +24,18 @@ export const types = {
     fields: () => [
       columns(select('config.method', 'Method', ['POST', 'GET', 'PUT', 'PATCH', 'DELETE']), text('config.endpoint_url', 'URL', required)),
       pairs('config.headers', 'Headers', 'header'),
-      select('config.auth_type', 'Authentication', [['none', 'None'], ['bearer', 'Bearer token'], ['basic', 'Basic (user:password)'], ['api_key', 'API key']]),
+      select('config.auth_type', 'Authentication', [
+        ['none', 'None'],
+        ['bearer', 'Bearer token'],
+        ['basic', 'Basic (user:password)'],
+        ['api_key', 'API key'],
+      ]),
       when('config.auth_type', (type) => type !== 'none', password('config.auth_token', 'Credential', { ...vaulted, required: true })),
-      when('config.auth_type', (type) => type === 'api_key', text('config.auth_header', 'Header', { mono: true, placeholder: 'X-API-Key' })),
+      when(
+        'config.auth_type',
+        (type) => type === 'api_key',
+        text('config.auth_header', 'Header', { mono: true, placeholder: 'X-API-Key' }),
+      ),
       optionalSchema(),
     ],
   },
@@ -35,11 +44,19 @@ export const types = {
     about: 'Runs one stored statement, with values from the model.',
     fields: () => [
       columns(
-        select('config.driver', 'Engine', [['pgsql', 'PostgreSQL'], ['mysql', 'MySQL or MariaDB'], ['sqlsrv', 'SQL Server']]),
+        select('config.driver', 'Engine', [
+          ['pgsql', 'PostgreSQL'],
+          ['mysql', 'MySQL or MariaDB'],
+          ['sqlsrv', 'SQL Server'],
+        ]),
         text('config.host', 'Host', required),
         number('config.port', 'Port', required),
       ),
-      columns(text('config.database', 'Database', required), text('config.username', 'User', required), password('config.password', 'Password', { ...vaulted, required: true })),
+      columns(
+        text('config.database', 'Database', required),
+        text('config.username', 'User', required),
+        password('config.password', 'Password', { ...vaulted, required: true }),
+      ),
       area('config.query', 'Statement', { ...required, rows: 4, placeholder: 'SELECT name, price FROM products WHERE name = {{name}}' }),
       toggle('config.allow_writes', 'It may change data'),
       select('config.tls', 'TLS', ['prefer', 'require', 'verify-full', 'disable']),
@@ -53,14 +70,21 @@ export const types = {
     fields: () => [
       columns(text('config.server_url', 'Server URL', required), text('config.server_name', 'Server name')),
       password('config.auth_token', 'Bearer token', vaulted),
-      json('config.allowed_tools', 'Only these tools', { rows: 2, placeholder: '["search", "create_ticket"]', hint: 'Empty mounts them all.' }),
+      json('config.allowed_tools', 'Only these tools', {
+        rows: 2,
+        placeholder: '["search", "create_ticket"]',
+        hint: 'Empty mounts them all.',
+      }),
     ],
   },
   search: {
     label: 'Web search',
     about: 'Returns titles, links and snippets.',
     fields: () => [
-      columns(select('config.engine', 'Engine', ['google', 'bing', 'duckduckgo', 'brave', 'searxng']), number('config.max_results', 'Results', { placeholder: '5' })),
+      columns(
+        select('config.engine', 'Engine', ['google', 'bing', 'duckduckgo', 'brave', 'searxng']),
+        number('config.max_results', 'Results', { placeholder: '5' }),
+      ),
       password('config.api_key', 'API key', { hint: 'Without one, the secret SERPAPI_API_KEY or BRAVE_API_KEY is used.' }),
     ],
   },
@@ -77,8 +101,18 @@ export const types = {
       }),
     ],
   },
-  first_message: { label: 'First message', about: 'Opens a new conversation.', automatic: true, fields: () => area('config.message', 'Message', { rows: 3 }) },
-  clarification_rule: { label: 'Clarification rule', about: 'Is added to the instructions.', automatic: true, fields: () => area('config.prompt', 'Rule', { rows: 3 }) },
+  first_message: {
+    label: 'First message',
+    about: 'Opens a new conversation.',
+    automatic: true,
+    fields: () => area('config.message', 'Message', { rows: 3 }),
+  },
+  clarification_rule: {
+    label: 'Clarification rule',
+    about: 'Is added to the instructions.',
+    automatic: true,
+    fields: () => area('config.prompt', 'Rule', { rows: 3 }),
+  },
   transfer_call: { label: 'Hand off to a person', about: 'Offered once handoff is on, under Details.', automatic: true },
   transfer_to_agent: { label: 'Transfer to an agent', about: 'Offered once agents are chosen, under Details.', automatic: true },
   schedule_event: { label: 'Schedule an event', about: 'Tells the webhook when the time comes.', automatic: true },

@@ -26,7 +26,10 @@ async function reach({ tenant_external_id: tenant }, tool) {
   const path = { project_id: tool.project_id, integration_id: tool.integration_id };
   if (!(await api.get('/v1/projects/{project_id}/integrations/{integration_id}', path)).per_tenant) return ['good', tool.description];
   if (!tenant) return ['warn', 'Only in runs for tenants that have a connection to its integration.'];
-  const { items } = await api.page('/v1/projects/{project_id}/integrations/{integration_id}/connections', { ...path, tenant_external_id: tenant });
+  const { items } = await api.page('/v1/projects/{project_id}/integrations/{integration_id}/connections', {
+    ...path,
+    tenant_external_id: tenant,
+  });
   return items.length ? ['good', tool.description] : ['bad', `${tenant} has no connection to its integration.`];
 }
 
@@ -52,7 +55,11 @@ function attach({ agent }, save) {
     search = text;
     found.reload();
   });
-  dialog('Attach tools', [box, found.element, can('tools:write') && h('div.row', linkButton('Create a tool', '#/tools/new', { icon: 'plus' }))]);
+  dialog('Attach tools', [
+    box,
+    found.element,
+    can('tools:write') && h('div.row', linkButton('Create a tool', '#/tools/new', { icon: 'plus' })),
+  ]);
 }
 
 /** @param {Editing} editing */
@@ -84,7 +91,9 @@ export async function tools(editing) {
     );
   }
   const attached = region(async () =>
-    agent.tools?.length ? h('ul.rows', await Promise.all(agent.tools.map(row))) : h('p.muted', 'None yet. The model is offered only what you attach.'),
+    agent.tools?.length
+      ? h('ul.rows', await Promise.all(agent.tools.map(row)))
+      : h('p.muted', 'None yet. The model is offered only what you attach.'),
   );
   const actions = writable && button('Attach tools', () => attach(editing, save), { icon: 'plus', small: true });
   await attached.loaded;

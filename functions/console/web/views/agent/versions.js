@@ -27,7 +27,10 @@ function changes(before, after) {
   if (fields.length === 0) return h('p.muted', 'Only the model or its fallbacks changed, and those are never shown.');
   return fields.map((name) => [
     h('h3.mono', name),
-    h('pre.code.lines', diffLines(text(old[name]), text(next[name])).map((line) => h(tags[line.change], line.text))),
+    h(
+      'pre.code.lines',
+      diffLines(text(old[name]), text(next[name])).map((line) => h(tags[line.change], line.text)),
+    ),
   ]);
 }
 
@@ -45,15 +48,22 @@ export async function versions(editing, cursor) {
 
   /** @param {number} version */
   async function restore(version) {
-    if (!(await confirm(`Publish version ${version} again?`, 'It takes the place of the live version, and of any draft.', 'Publish'))) return;
+    if (!(await confirm(`Publish version ${version} again?`, 'It takes the place of the live version, and of any draft.', 'Publish')))
+      return;
     done(`Version ${version} is live again`, await api.post('/v1/agents/{agent_id}/versions/{version}/restore', { ...target, version }));
     refresh();
   }
   const cards = page.items.map(({ version, created_at, configuration }, i) => {
-    const action = i === 0 && !cursor ? badge('Live', 'good') : writable && button('Restore', () => restore(version), { small: true, about: `version ${version}` });
+    const action =
+      i === 0 && !cursor
+        ? badge('Live', 'good')
+        : writable && button('Restore', () => restore(version), { small: true, about: `version ${version}` });
     return card(`Version ${version}`, { lead: time(created_at), actions: action }, changes(all[i + 1]?.configuration, configuration));
   });
   const more = button('Show older versions', async () => more.replaceWith(h('div.stack', await versions(editing, page.cursor))));
-  const pending = !cursor && draft.unsaved_changes && card('Draft', { actions: badge('Not published', 'info') }, changes(all[0].configuration, draft.configuration));
+  const pending =
+    !cursor &&
+    draft.unsaved_changes &&
+    card('Draft', { actions: badge('Not published', 'info') }, changes(all[0].configuration, draft.configuration));
   return [pending, cards, page.cursor && more];
 }

@@ -30,7 +30,13 @@ const requestFields = (secrets) => [
     fold(
       'Body',
       json('body', 'Body template', { hint: 'Without one, the arguments that no template names are the body.' }),
-      select('body_format', 'Sent as', [['json', 'JSON'], ['form', 'A form'], ['multipart', 'A multipart form'], ['text', 'Text'], ['none', 'No body']]),
+      select('body_format', 'Sent as', [
+        ['json', 'JSON'],
+        ['form', 'A form'],
+        ['multipart', 'A multipart form'],
+        ['text', 'Text'],
+        ['none', 'No body'],
+      ]),
     ),
   ),
 ];
@@ -55,8 +61,16 @@ export default async function editor({ id }) {
     return tool;
   }
   const definition = form(
-    { values: tool ?? { name: 'http_', is_active: true, ...ofTenant() }, onSubmit, readOnly: !writable, actions: submitButton(tool ? 'Save tool' : 'Create tool') },
-    columns(text('name', 'Name', { required: true, mono: true, hint: 'http_, then lower-case letters, digits and _.' }), text('label', 'Label')),
+    {
+      values: tool ?? { name: 'http_', is_active: true, ...ofTenant() },
+      onSubmit,
+      readOnly: !writable,
+      actions: submitButton(tool ? 'Save tool' : 'Create tool'),
+    },
+    columns(
+      text('name', 'Name', { required: true, mono: true, hint: 'http_, then lower-case letters, digits and _.' }),
+      text('label', 'Label'),
+    ),
     area('description', 'Description', { rows: 2, hint: 'Tells the model when to call it.' }),
     (!tool || tool.url) && requestFields(secrets),
     schemaField(),
@@ -73,7 +87,9 @@ export default async function editor({ id }) {
     if (tool && !definition.hasAttribute('data-unsaved')) return api.post('/v1/tools/{tool_id}/test', target, given);
     if (tool?.integration_id) throw new api.Refusal('Save it first: a draft would lack what it inherits from its integration.');
     if (!definition.reportValidity()) return undefined;
-    return definition.attempt(({ values, changes }) => api.post('/v1/tools/test-draft', {}, { ...(tool ? { ...tool, ...changes } : values), ...given }));
+    return definition.attempt(({ values, changes }) =>
+      api.post('/v1/tools/test-draft', {}, { ...(tool ? { ...tool, ...changes } : values), ...given }),
+    );
   }
   async function remove() {
     await api.remove('/v1/tools/{tool_id}', target);
@@ -87,6 +103,10 @@ export default async function editor({ id }) {
       actions: tool && writable && deleteButton(tool.name, 'Agents that name it can no longer call it.', remove),
     }),
     remarks,
-    h('div.beside', h('div.card', definition), writable && card('Test', { lead: 'Calls the endpoint as a run would, with no approval.' }, trial(test, tool?.input_schema))),
+    h(
+      'div.beside',
+      h('div.card', definition),
+      writable && card('Test', { lead: 'Calls the endpoint as a run would, with no approval.' }, trial(test, tool?.input_schema)),
+    ),
   ];
 }

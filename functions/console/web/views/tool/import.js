@@ -12,7 +12,10 @@ import { file, tenant, text } from '../../ui/fields.js';
 import { columns, form } from '../../ui/form.js';
 import { table } from '../../ui/table.js';
 
-const [integrations, sync] = /** @type {const} */ (['/v1/projects/{project_id}/integrations', '/v1/projects/{project_id}/integrations/{integration_id}/tools/sync']);
+const [integrations, sync] = /** @type {const} */ ([
+  '/v1/projects/{project_id}/integrations',
+  '/v1/projects/{project_id}/integrations/{integration_id}/tools/sync',
+]);
 
 /**
  * Returns the id of what was created, or of what has the name already.
@@ -40,19 +43,26 @@ async function read(chosen) {
 function preview(report, apply) {
   const rows = (report.results ?? []).map((result) => {
     const possible = result.status !== 'skipped' && result.status !== 'failed';
-    const box = (/** @type {string} */ label, checked = false) => h('input', { type: 'checkbox', checked, disabled: !possible, 'aria-label': `${label} ${result.name}` });
+    const box = (/** @type {string} */ label, checked = false) =>
+      h('input', { type: 'checkbox', checked, disabled: !possible, 'aria-label': `${label} ${result.name}` });
     return { result, operation: result.operation ?? '', wanted: box('Import', possible), approval: box('Require approval for') };
   });
   function confirm() {
     const chosen = rows.filter(({ wanted }) => wanted.checked);
     if (chosen.length === 0) throw new api.Refusal('Tick at least one operation.');
-    const overrides = Object.fromEntries(chosen.filter(({ approval }) => approval.checked).map(({ operation }) => [operation, { requires_approval: true }]));
+    const overrides = Object.fromEntries(
+      chosen.filter(({ approval }) => approval.checked).map(({ operation }) => [operation, { requires_approval: true }]),
+    );
     return apply({ operations: chosen.map(({ operation }) => operation), overrides });
   }
-  const notes = (/** @type {typeof rows[0]} */ { result }) => [result.message, ...(result.warnings ?? []).map(({ message }) => message)].map((line) => line && h('p.muted', line));
+  const notes = (/** @type {typeof rows[0]} */ { result }) =>
+    [result.message, ...(result.warnings ?? []).map(({ message }) => message)].map((line) => line && h('p.muted', line));
   return card(
     'Preview',
-    { lead: `${plural(rows.length, 'operation')}. No tool has been changed yet.`, actions: button('Import the ticked operations', confirm, { kind: 'primary' }) },
+    {
+      lead: `${plural(rows.length, 'operation')}. No tool has been changed yet.`,
+      actions: button('Import the ticked operations', confirm, { kind: 'primary' }),
+    },
     table(rows, [
       ['Import', ({ wanted }) => wanted],
       ['Tool', ({ result, operation }) => titled(h('span.mono', result.name), operation)],
@@ -74,7 +84,9 @@ export default function importer() {
     // Changing an integration redirects the tools that it has, which a preview must not do.
     for (const field of /** @type {const} */ (['base_url', 'tenant_external_id'])) {
       if (integration[field] && integration[field] !== existing[field]) {
-        throw new api.Refusal(`${existing.name} exists with another value. Change it on the Integrations page, or choose another name.`, { field });
+        throw new api.Refusal(`${existing.name} exists with another value. Change it on the Integrations page, or choose another name.`, {
+          field,
+        });
       }
     }
     /** @param {object} choice */
@@ -97,5 +109,9 @@ export default function importer() {
     columns(text('base_url', 'Base URL', { mono: true, hint: 'Replaces the document’s server.' }), tenant()),
   );
   source.addEventListener('input', () => fill(outcome)); // A preview of other settings would mislead.
-  return [header('Import OpenAPI', { parent: ['Tools', '#/tools'], lead: 'Each operation becomes a tool. Importing again updates them.' }), h('div.card', source), outcome];
+  return [
+    header('Import OpenAPI', { parent: ['Tools', '#/tools'], lead: 'Each operation becomes a tool. Importing again updates them.' }),
+    h('div.card', source),
+    outcome,
+  ];
 }
