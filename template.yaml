@@ -255,7 +255,8 @@ Resources:
               Effect: Allow
               Action: secretsmanager:GetSecretValue
               Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/vault/*
-            - Effect: Allow
+            - &deleteFromVault
+              Effect: Allow
               Action: secretsmanager:DeleteSecret
               Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/vault/*
             - &keepTokens # A subscription provider's rotating OAuth tokens.
@@ -345,7 +346,7 @@ Resources:
     Properties:
       CodeUri: functions/secrets/lambda
       Policies:
-        - Statement: [*readResources, *writeResources, *useActivity, *startJobs, *readSigningKey]
+        - Statement: [*readResources, *writeResources, *useActivity, *startJobs, *readSigningKey, *deleteFromVault]
         - Statement:
             - &writeVault
               Effect: Allow

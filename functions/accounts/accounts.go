@@ -6,6 +6,8 @@ import (
 	"net/http"
 
 	"bancada/shared/account"
+	"bancada/shared/catalog"
+	"bancada/shared/config"
 	"bancada/shared/httpapi"
 	"bancada/shared/platform"
 	"bancada/shared/resource"
@@ -13,11 +15,14 @@ import (
 	"bancada/shared/shape"
 )
 
-type api struct{ accounts account.Store }
+type api struct {
+	accounts account.Store
+	operator config.File
+}
 
 // Routes registers the family's routes.
 func Routes(r *httpapi.Router, p platform.Ports) error {
-	a := api{account.NewStore(p.Store)}
+	a := api{account.NewStore(p.Store), p.Config.File}
 	op := func(id, method, path, summary string) httpapi.Op {
 		return httpapi.Op{ID: id, Method: method, Path: path, Summary: summary, Tag: "Accounts", Need: account.Operator, Once: httpapi.Never}
 	}
@@ -43,6 +48,9 @@ type byID struct {
 }
 
 func (a api) create(ctx context.Context, c account.Caller, in struct{ Body account.Settings }) (Created, error) {
+	if err := a.checkImageModel(in.Body); err != nil {
+		return Created{}, err
+	}
 	created, owner, err := a.accounts.Create(ctx, c.Scope.Actor(), in.Body)
 	return Created{created, owner.Secret.Reveal()}, err
 }
@@ -61,8 +69,26 @@ func (a api) update(ctx context.Context, c account.Caller, in struct {
 	IfMatch string `header:"If-Match"`
 	Body    shape.Patch[account.Settings]
 }) (httpapi.Reply[account.Account], error) {
-	r, err := a.accounts.Update(ctx, c.Scope.Actor(), in.ID, in.IfMatch, in.Body.Apply)
+	r, err := a.accounts.Update(ctx, c.Scope.Actor(), in.ID, in.IfMatch, func(s account.Settings) (account.Settings, error) {
+		s, err := in.Body.Apply(s)
+		if err == nil && in.Body.Has("image_model") {
+			err = a.checkImageModel(s)
+		}
+		return s, err
+	})
 	return httpapi.Tagged(r.Value, r.Rev), err
+}
+
+// checkImageModel builds the catalog when it is needed, which keeps it out of the cold start.
+func (a api) checkImageModel(s account.Settings) error {
+	if s.ImageModel == "" {
+		return nil
+	}
+	models, err := catalog.New(a.operator)
+	if err == nil {
+		_, err = models.ImageModel("image_model", s.ImageModel)
+	}
+	return err
 }
 
 // OwnerKeyRequest asks for an owner key.

@@ -1,14 +1,10 @@
 package apitest
 
 import (
-	"sync"
 	"testing"
 
-	"bancada/infra"
 	"bancada/infra/rehearsal"
 )
-
-var families = sync.OnceValues(infra.Families)
 
 // OnlyRehearsed skips a test of something that only AWS has, unless it runs in the rehearsal.
 func OnlyRehearsed(t testing.TB) {
@@ -23,11 +19,7 @@ func (d *Deployment) startRehearsal(t testing.TB, o Options) (url string) {
 	if o.Wrap != nil {
 		t.Skip("only the embedded server can replace its ports")
 	}
-	routes, err := families()
-	if err != nil {
-		t.Fatal(err)
-	}
-	d.AWS = rehearsal.Start(t, rehearsal.Options{Families: routes, Config: o.Config, Env: o.Env})
+	d.AWS = rehearsal.Start(t, rehearsal.Options{Config: o.Config, Env: o.Env})
 	d.Store, d.Logs = d.AWS.Store, d.AWS.Logs
 	t.Cleanup(func() {
 		httpClient.CloseIdleConnections()

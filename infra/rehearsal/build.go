@@ -4,12 +4,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"sync"
-
-	"bancada/infra/template"
 )
 
 // BuildFlags are those of infra/Makefile that change what a binary does, or its size.
@@ -35,13 +32,6 @@ func Build(root, folder string) (string, error) {
 			return "", err
 		}
 		binary, source := filepath.Join(dir, "bootstrap"), filepath.Join(root, folder)
-		if _, err := os.Stat(source); err != nil {
-			// A new family can be rehearsed before its main package has been generated.
-			source = filepath.Join(dir, "main.go")
-			if err := os.WriteFile(source, template.Main(path.Base(path.Dir(folder))), 0o600); err != nil {
-				return "", err
-			}
-		}
 		cmd := exec.Command("go", slices.Concat([]string{"build", "-buildvcs=false", "-o", binary}, BuildFlags, []string{source})...)
 		cmd.Dir = root
 		if out, err := cmd.CombinedOutput(); err != nil {

@@ -23,9 +23,6 @@ import (
 
 // Options describes a deployment.
 type Options struct {
-	// Families replaces the template's generated routes, so that a new route works before
-	// anything is regenerated. Nil keeps them as committed.
-	Families []template.Family
 	// Parameters are the template's.
 	Parameters map[string]string
 	// Config is the operator's file.
@@ -65,10 +62,6 @@ func Start(t testing.TB, o Options) *Deployment {
 	root, dir := testtools.Root(t), t.TempDir()
 	text, err := os.ReadFile(filepath.Join(root, "template.yaml"))
 	d.check(err)
-	if o.Families != nil {
-		text, err = template.WithRoutes(text, o.Families)
-		d.check(err)
-	}
 	d.stack, err = template.Resolve(text, d.place)
 	d.check(err)
 	d.logFile, err = os.OpenFile(filepath.Join(dir, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)

@@ -2,6 +2,9 @@ package vault
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -36,23 +39,30 @@ func slotKey(s scope.Scope, t scope.TenantID, name string) store.Key {
 // replace writes value in place of old, which may be zero, and returns the ops that
 // commit the change. For an unchanged value it writes nothing and returns old.
 func (v *Vault) replace(ctx context.Context, s scope.Scope, t scope.TenantID, old pointer, value secret.Secret) (pointer, []store.Op, error) {
+	key, err := v.ports.Root.Derive(ctx, "vault digests")
+	if err != nil || old.Digest == digest(key, old.Slot, value) {
+		return old, nil, err
+	}
 	next := pointer{Slot: ids.Suffix()}
+	next.Digest = digest(key, next.Slot, value)
 	ops := []store.Op{store.Put(slotKey(s, t, next.Slot), slot{}).IfAbsent()}
 	if old.Slot != "" {
-		current, err := v.read(ctx, s, old)
-		if err != nil || current.Reveal() == value.Reveal() {
-			return old, nil, err
-		}
 		ops = append(ops, store.Delete(slotKey(s, t, old.Slot)))
 	}
-	err := v.watch(ctx, s, t, next.Slot, old.Slot)
-	if err != nil {
+	if err := v.watch(ctx, s, t, next.Slot, old.Slot); err != nil {
 		return old, nil, err
 	}
 	if next.Version, err = v.ports.Values.Put(ctx, valueName(s.AccountID(), next.Slot), value); err != nil {
 		return old, nil, fmt.Errorf("write a secret's value: %w", err)
 	}
 	return next, ops, nil
+}
+
+// digest is keyed, so the table is no help in guessing a value, and salted, so it does not show which are equal.
+func digest(key []byte, slot string, value secret.Secret) string {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(slot + "/" + value.Reveal()))
+	return hex.EncodeToString(mac.Sum(nil))
 }
 
 // release returns the op after which old is swept.

@@ -80,6 +80,8 @@ func hostAllowed(patterns []string, host string) bool {
 type pointer struct {
 	Slot    string `json:"slot"`
 	Version string `json:"version"`
+	// Digest tells a repeated value from a new one, for a function that may not read values.
+	Digest string `json:"digest"`
 }
 
 // entry is what the table knows of a credential.

@@ -23,7 +23,7 @@ page.on('request', (request) => {
 /** The open dialog, or else the page. */
 const front = () => page.locator('dialog[open], body:not(:has(dialog[open]))').last();
 export const click = (name, role = 'button') => front().getByRole(role, { name, exact: true }).first().click();
-export const field = (label) => front().getByLabel(label, { exact: true }).filter({ visible: true }).first();
+export const field = (label) => front().getByLabel(label, { exact: true }).and(page.locator('input, select, textarea')).visible().first();
 export const see = (text) => page.getByText(text).filter({ visible: true }).first().waitFor();
 export const settled = () =>
   page.waitForFunction(() => document.querySelector('h1') && !document.querySelector('[aria-busy=true]:not(.log)'));
@@ -65,7 +65,8 @@ export async function refused(step) {
 export async function shot(name) {
   if (!process.env.BANCADA_SCREENSHOTS) return;
   await settled();
-  await page.screenshot({ path: `${process.env.BANCADA_SCREENSHOTS}/${name}.png`, style: '.toasts { display: none }' });
+  await page.evaluate(() => document.querySelector('body > .toasts')?.replaceChildren());
+  await page.screenshot({ path: `${process.env.BANCADA_SCREENSHOTS}/${name}.png`, caret: 'initial' });
 }
 
 export async function test(steps) {

@@ -222,12 +222,11 @@ type boundedBody struct {
 }
 
 func (b *boundedBody) Read(p []byte) (int, error) {
-	if b.left < 0 {
+	n, err := b.ReadCloser.Read(p)
+	if b.left -= n; b.left < 0 {
 		b.session.note(func(x *exchange) { x.err = errTooLarge })
 		return 0, errTooLarge
 	}
-	n, err := b.ReadCloser.Read(p)
-	b.left -= n
 	return n, err
 }
 

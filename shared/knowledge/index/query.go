@@ -13,6 +13,8 @@ type query struct {
 	words     []*queryWord
 	byTerm    map[string]int // The index in words.
 	analyzers map[string]*analysis.Analyzer
+	// muted terms are common in their own language. They count towards a word's rarity, and earn nothing.
+	muted map[string]bool
 }
 
 // queryWord is a word of the query with its term in each language.
@@ -23,13 +25,12 @@ type queryWord struct {
 
 // parseQuery leaves out repeated words, and common ones unless there are no others.
 func parseQuery(words, languages []string) *query {
-	q := &query{byTerm: map[string]int{}, analyzers: map[string]*analysis.Analyzer{}}
+	q := &query{byTerm: map[string]int{}, analyzers: map[string]*analysis.Analyzer{}, muted: map[string]bool{}}
 	for _, code := range languages {
 		q.analyzers[code] = analysis.For(code)
 	}
 	for _, keepCommon := range []bool{false, true} {
 		for _, word := range words {
-			// A word that only some languages find common is kept in all, so that its rarity is true.
 			if !keepCommon && !slices.ContainsFunc(languages, func(code string) bool { return !q.analyzers[code].Common(word) }) {
 				continue
 			}
@@ -38,6 +39,7 @@ func parseQuery(words, languages []string) *query {
 				term := q.analyzers[code].Term(word)
 				if _, repeated := q.byTerm[term]; !repeated {
 					q.byTerm[term], terms = len(q.words), append(terms, term)
+					q.muted[term] = !keepCommon && q.analyzers[code].Common(word)
 				}
 			}
 			if terms != nil {
@@ -68,10 +70,10 @@ func (q *query) terms() iter.Seq[string] {
 // shortlist is how many of BM25's best chunks are read and ranked again.
 const shortlist = 20
 
-var (
+const (
+	// window is about a sentence, in words.
 	window         = 20
 	closenessShare = 0.5
-	pairShare      = 0.0
 )
 
 // rerank reads the candidates' text, and raises those where the query's words stand
@@ -103,7 +105,8 @@ func (q *query) closeness(a *analysis.Analyzer, text string) float64 {
 	type occurrence struct{ word, at int }
 	var found []occurrence
 	for at, word := range analysis.Words(text) {
-		if i, ok := q.byTerm[a.Term(word)]; ok {
+		term := a.Term(word)
+		if i, ok := q.byTerm[term]; ok && !q.muted[term] {
 			found = append(found, occurrence{i, at})
 		}
 	}
@@ -120,13 +123,6 @@ func (q *query) closeness(a *analysis.Analyzer, text string) float64 {
 			}
 		}
 		best = max(best, sum)
-	}
-	pairs := map[int]bool{}
-	for i := 1; i < len(found); i++ {
-		if p, o := found[i-1], found[i]; o.word == p.word+1 && o.at-p.at <= 3 && !pairs[o.word] {
-			pairs[o.word] = true
-			best += pairShare * min(q.words[o.word].rarity, q.words[p.word].rarity)
-		}
 	}
 	return best
 }

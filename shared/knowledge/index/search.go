@@ -129,7 +129,7 @@ func gather(snapshots []*snapshot, filter Filter) *corpus {
 }
 
 // BM25's parameters: how soon repeats of a term stop counting, and how much length weighs.
-var (
+const (
 	saturation   float32 = 0.9
 	lengthWeight float32 = 0.6
 )
@@ -190,6 +190,9 @@ func (c *corpus) score(ctx context.Context, q *query) ([]float32, error) {
 	for _, w := range q.words {
 		find(w.terms...)
 		w.rarity = math.Log(1 + (float64(c.chunks-len(matches))+0.5)/(float64(len(matches))+0.5))
+		if earning := slices.DeleteFunc(slices.Clone(w.terms), func(term string) bool { return q.muted[term] }); len(earning) < len(w.terms) {
+			find(earning...)
+		}
 		weight := float32(w.rarity) * (saturation + 1)
 		for _, m := range matches {
 			scores[m.chunk] += weight * float32(m.count) / (float32(m.count) + damping[m.chunk])
