@@ -27,7 +27,7 @@ async function draftsAndVersions() {
   await see('Published');
   await ask('Where is order 42?');
   await see('1 citation');
-  await page.locator('.call summary').click();
+  await click('Tools', 'tab');
   await ask('Refund order 42.');
   await see('Needs approval');
   await shot('playground');

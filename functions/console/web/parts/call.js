@@ -30,7 +30,7 @@ function decide(call, run_id) {
     'div.row',
     button('Approve', approve, { kind: 'primary', icon: 'check', small: true }),
     button('Deny', deny, { small: true }),
-    call.expires_at && h('span.muted', `Denied by itself on ${moment(call.expires_at)}`),
+    call.expires_at && h('span.muted', `Expires on ${moment(call.expires_at)}`),
   );
 }
 

@@ -11,6 +11,8 @@ import { notice, warnings } from '../ui/feedback.js';
 import { json, text } from '../ui/fields.js';
 import { columns, form } from '../ui/form.js';
 
+const signature = /^X-Bancada-Signature/i;
+
 /** @type {Record<string, string>} */
 const causes = {
   ARGUMENTS_INVALID: 'Nothing was sent: the arguments do not fit',
@@ -19,8 +21,14 @@ const causes = {
   CONNECTION_FAILED: 'The server could not be reached',
 };
 
-/** @param {Record<string, string> | null | undefined} headers */
-const lines = (headers) => Object.entries(headers ?? {}).map(([name, value]) => `${name}: ${value}`);
+/**
+ * The signature is long, so it goes last.
+ * @param {Record<string, string> | null | undefined} headers
+ */
+const lines = (headers) =>
+  Object.entries(headers ?? {})
+    .map(([name, value]) => `${name}: ${value}`)
+    .sort((a, b) => Number(signature.test(a)) - Number(signature.test(b)));
 
 /** @param {API.Report} report */
 function diagnose({ error, response, request, unresolved_secrets: unresolved }) {

@@ -67,10 +67,7 @@ export default async function editor({ id }) {
       readOnly: !writable,
       actions: submitButton(tool ? 'Save tool' : 'Create tool'),
     },
-    columns(
-      text('name', 'Name', { required: true, mono: true, hint: 'http_, then lower-case letters, digits and _.' }),
-      text('label', 'Label'),
-    ),
+    columns(text('name', 'Name', { required: true, mono: true, hint: 'Starts with http_ and is in lower case.' }), text('label', 'Label')),
     area('description', 'Description', { rows: 2, hint: 'Tells the model when to call it.' }),
     (!tool || tool.url) && requestFields(secrets),
     schemaField(),
