@@ -172,21 +172,23 @@ var rules = []rule{
 	{route: "restoreAgent", who: admins},
 }
 
-func TestEveryRouteWithEveryKey(t *testing.T) {
+func ops(t testing.TB) []httpapi.Op {
 	router, err := functions.Router(platform.Ports{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	ops := map[string]httpapi.Op{}
-	for _, op := range router.Ops() {
-		if ops[op.ID] = op; !slices.ContainsFunc(rules, func(r rule) bool { return r.route == op.ID }) {
+	must(t, err)
+	return router.Ops()
+}
+
+func TestEveryRouteWithEveryKey(t *testing.T) {
+	byID := map[string]httpapi.Op{}
+	for _, op := range ops(t) {
+		if byID[op.ID] = op; !slices.ContainsFunc(rules, func(r rule) bool { return r.route == op.ID }) {
 			t.Errorf("%s (%s %s) has no row in rules", op.ID, op.Method, op.Path)
 		}
 	}
 	w := newWorld(t)
 	for _, r := range rules {
 		t.Run(r.route, func(t *testing.T) {
-			op, ok := ops[r.route]
+			op, ok := byID[r.route]
 			if !ok {
 				t.Fatal("the router has no such route")
 			}

@@ -1,50 +1,22 @@
 package functions_test
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"net/http"
-	"sync/atomic"
 	"testing"
 
 	"bancada/functions/apitest"
 	"bancada/shared/llm/llmtest"
 	"bancada/shared/platform"
-	"bancada/shared/store"
+	"bancada/shared/store/storetest"
 )
-
-// countingStore counts the requests that DynamoDB would get.
-type countingStore struct {
-	store.Store
-	requests *atomic.Int64
-}
-
-func (s countingStore) Get(ctx context.Context, key store.Key) (store.Item, error) {
-	s.requests.Add(1)
-	return s.Store.Get(ctx, key)
-}
-
-func (s countingStore) BatchGet(ctx context.Context, keys ...store.Key) (map[store.Key]store.Item, error) {
-	s.requests.Add(int64(len(keys)+99) / 100)
-	return s.Store.BatchGet(ctx, keys...)
-}
-
-func (s countingStore) Query(ctx context.Context, q store.Query) (store.Page, error) {
-	s.requests.Add(1)
-	return s.Store.Query(ctx, q)
-}
-
-func (s countingStore) Write(ctx context.Context, ops ...store.Op) error {
-	s.requests.Add(1)
-	return s.Store.Write(ctx, ops...)
-}
 
 // storeRequests gives each of n tenants an agent and a tool, and returns what some requests then cost.
 func storeRequests(t testing.TB, n int) map[string]int64 {
-	var requests atomic.Int64
+	requests := new(storetest.Counted)
 	d, _ := apitest.WithModel(t, llmtest.Sequence(llmtest.Say("Hello.")), apitest.Options{Wrap: func(p platform.Ports) platform.Ports {
-		p.Store = countingStore{p.Store, &requests}
+		requests.Store, p.Store = p.Store, requests
 		return p
 	}})
 	agents := make([]string, n)
@@ -62,9 +34,9 @@ func storeRequests(t testing.TB, n int) map[string]int64 {
 			"list": func() apitest.Reply { return c.Get("/v1/agents?limit=5") },
 			"run":  func() apitest.Reply { return c.Post("/v1/agents/"+agents[7]+"/query", M{"query": "Hello"}) },
 		} {
-			before := requests.Load()
+			before := requests.Reads.Load() + requests.Writes.Load()
 			send().Want(http.StatusOK)
-			costs[who+"-"+what] = requests.Load() - before
+			costs[who+"-"+what] = requests.Reads.Load() + requests.Writes.Load() - before
 		}
 	}
 	return costs

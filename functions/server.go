@@ -108,6 +108,7 @@ func (s *Server) serve(ctx context.Context, listener net.Listener, wrap func(pla
 	failed := make(chan error, 1)
 	s.Failed = failed
 	s.tasks.Go(func() { s.Sweep(ctx) })
+	s.tasks.Go(s.OfferBackups(ctx))
 	s.tasks.Go(func() {
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			failed <- err

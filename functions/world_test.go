@@ -56,8 +56,8 @@ func (w world) ownIDs() (ids []string) {
 func worldScript(r llmtest.Request) llmtest.Reply {
 	switch {
 	case r.Image != nil || len(r.Results()) > 0:
-	case r.Question() == private+" schedule":
-		return llmtest.Call("schedule_event", `{"title":"`+private+`","at":"`+time.Now().AddDate(1, 0, 0).Format(time.RFC3339)+`"}`)
+	case strings.HasPrefix(r.Question(), private+" schedule "):
+		return llmtest.Call("schedule_event", `{"title":"`+private+`","at":"`+strings.Fields(r.Question())[2]+`"}`)
 	case r.Question() == private+" refund":
 		return llmtest.Call("http_"+private, `{}`).And("http_"+private, `{}`)
 	}
@@ -114,9 +114,9 @@ func (w world) define(c *apitest.Client) {
 
 func (w world) use(c *apitest.Client) {
 	agent := "/v1/agents/" + w.ids["agent_id"]
-	scheduler := c.Get(agent + "/tools?type=schedule_event").Each("data", "id")[0]
+	scheduler := c.Get(agent+"/tools?type=schedule_event").Each("data", "id")[0]
 	c.Patch(agent+"/tools/"+scheduler, M{"is_active": true}).Want(http.StatusOK)
-	done := c.Post(agent+"/query", M{"query": private + " schedule"}).Want(http.StatusOK)
+	done := c.Post(agent+"/query", M{"query": private + " schedule " + time.Now().AddDate(1, 0, 0).Format(time.RFC3339)}).Want(http.StatusOK)
 	w.ids["run_id"], w.ids["conversation_id"] = done.ID(), done.Str("conversation_id")
 	w.ids["event_id"] = c.Get("/v1/scheduled-events").Str("data.0.id")
 

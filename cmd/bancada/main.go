@@ -55,6 +55,8 @@ in BANCADA_API_KEY.`,
 		importCommand(),
 		exportCommand(),
 		applyCommand(),
+		backupCommand(),
+		restoreCommand(),
 		demoCommand(),
 	)
 	return root

@@ -54,9 +54,8 @@ addresses, this machine included, unless BANCADA_ALLOW_NETWORKS lists them.`,
 		},
 	}
 	cmd.Flags().StringVar(&o.Addr, "addr", "127.0.0.1:8080", "the address to listen on")
-	cmd.Flags().StringVar(&o.Dir, "data", defaultDataDir, "the data folder")
+	dataFlag(cmd, &o.Dir)
 	cmd.Flags().DurationVar(&grace, "grace", 25*time.Second, "how long work in flight may take to finish when the server is stopped")
-	_ = cmd.MarkFlagDirname("data") // The flag exists.
 	return cmd
 }
 

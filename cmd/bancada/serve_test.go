@@ -144,7 +144,7 @@ func TestAKilledServerLosesNoAcknowledgedWriteAndLeavesNoSecret(t *testing.T) {
 		}
 	}
 	err := filepath.WalkDir(data, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && entry.Type().IsRegular() {
 			files = append(files, path)
 		}
 		return err

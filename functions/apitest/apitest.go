@@ -41,7 +41,7 @@ type Deployment struct {
 	Operator *Client
 	// Store is the deployment's tables, for what the API cannot do or show.
 	Store store.Store
-	// Logs returns what has been logged. Embedded, that is every deployment of the test binary.
+	// Logs returns what has been logged. Embedded, that includes the deployments that run beside this one.
 	Logs func() string
 	// AWS watches and disturbs the rehearsal. It is nil on the embedded server.
 	AWS *rehearsal.Deployment
@@ -88,7 +88,7 @@ func (d *Deployment) startEmbedded(t testing.TB, o Options) (url string) {
 			t.Fatal(err)
 		}
 	}
-	d.Logs = capturedLogs().String
+	d.Logs = capturedLogs().fromNow()
 	s, err := functions.Start(t.Context(), functions.Options{
 		Addr: "127.0.0.1:0", Dir: filepath.Join(dir, "data"), Wrap: o.Wrap,
 		Getenv: func(name string) string { return o.Env[name] },
@@ -129,10 +129,15 @@ func (b *logBuffer) Write(p []byte) (int, error) {
 	return b.text.Write(p)
 }
 
-func (b *logBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
+// fromNow returns a reader of what is logged after this call.
+func (b *logBuffer) fromNow() func() string {
+	all := func() string {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		return b.text.String()
+	}
+	start := len(all())
+	return func() string { return all()[start:] }
 }
 
 var capturedLogs = sync.OnceValue(func() *logBuffer {

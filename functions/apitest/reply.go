@@ -31,6 +31,15 @@ func (r Reply) Want(status int) Reply {
 	return r
 }
 
+// Succeeds stops the test unless the status is a 2xx.
+func (r Reply) Succeeds() Reply {
+	r.t.Helper()
+	if r.Status/100 != 2 {
+		r.t.Fatalf("want a success, got %s", r)
+	}
+	return r
+}
+
 // Fails checks for an error with this status and code, in both styles of the error body.
 func (r Reply) Fails(status int, code string) Reply {
 	r.t.Helper()

@@ -55,7 +55,7 @@ func SimulateIn(t *testing.T, dir string, o Options) *Simulation {
 			t.Fatal(err)
 		}
 	}
-	s := &Simulation{Deployment: &Deployment{Logs: capturedLogs().String}, t: t, dir: dir, options: o}
+	s := &Simulation{Deployment: &Deployment{Logs: capturedLogs().fromNow()}, t: t, dir: dir, options: o}
 	s.Operator = &Client{T: t, URL: url, Key: OperatorKey, http: &http.Client{Transport: direct{s}}}
 	s.start()
 	t.Cleanup(s.Stop)

@@ -100,7 +100,9 @@ func TestAvailabilityFollowsEachKey(t *testing.T) {
 	wantAvailable(d.Client, "codex", false, "until the operator turns it on")
 	neighbour, agent := d.NewAccount(nil), d.NewAgent(M{"model": "gpt-5.6-luna"})
 	putKey := func(name, value string) { d.Put("/v1/tool-secrets", M{"name": name, "value": value}).Want(200) }
-	answer := func(status int, body string) { model.Script(llmtest.Sequence(llmtest.Reply{Status: status, Body: body})) }
+	answer := func(status int, body string) {
+		model.Script(llmtest.Sequence(llmtest.Reply{Status: status, Body: body}))
+	}
 
 	putKey("OPENAI_API_KEY", "own-key")
 	answer(429, `{"error":{"code":"insufficient_quota","message":"You exceeded your current quota"}}`)

@@ -59,7 +59,7 @@ func TestGenerateStoresCountsAndLinks(t *testing.T) {
 		t.Errorf("the provider got key %q and %+v", r.Key, r.Image)
 	}
 	d.Get("/v1/usage").Want(200).Has(`{"data":[{"runs":0,"images":1,"cost_usd":0.0301}]}`)
-	d.As("member", "").Get(generations+"/"+made.ID()).Want(200).Has(M{"prompt": "a cat"}).Lacks("total_cost_usd")
+	d.As("member", "").Get(generations + "/" + made.ID()).Want(200).Has(M{"prompt": "a cat"}).Lacks("total_cost_usd")
 
 	asset := "/v1/assets/" + made.Str("images.0.asset_id")
 	d.Get(asset).Want(200).Has(M{"generation_id": made.ID()})
@@ -205,7 +205,9 @@ func TestARepeatedRequestDrawsOnce(t *testing.T) {
 
 type fullDisk struct{ blob.Store }
 
-func (fullDisk) Put(context.Context, string, []byte, string) error { return errors.New("no space left") }
+func (fullDisk) Put(context.Context, string, []byte, string) error {
+	return errors.New("no space left")
+}
 
 func TestAnImageThatCannotBeStoredIsStillCounted(t *testing.T) {
 	if apitest.Rehearsing() {

@@ -63,9 +63,6 @@ func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // New returns an entry that is ready for Create.
 func (c Collection[T]) New(ctx context.Context, tenant scope.TenantID, v T) Entry[T] {
-	if c.Kind.NameOf != nil {
-		ctx = ids.Spent(ctx) // Its name already keeps a repeat from making two, and a sync makes many.
-	}
 	now := Now()
 	return Entry[T]{ID: ids.For(ctx, c.Kind.Prefix), Tenant: tenant, CreatedAt: now, UpdatedAt: now, Value: v}
 }

@@ -186,6 +186,6 @@ func (h *Head) announceEnd(ctx context.Context) {
 	if h.Failure != nil {
 		class = string(h.Failure.Class)
 	}
-	telemetry.RunEnded(ctx, class)
+	telemetry.RunEnded(ctx, string(h.Status), class)
 	bells.ring(topic{run: h.ID, end: true})
 }

@@ -31,7 +31,7 @@ func (h *Head) job() workflow.Job {
 // resume gives the worker's context what the run's request had in its own.
 func (h *Head) resume(ctx context.Context) (_ context.Context, end func()) {
 	ctx = telemetry.Continue(httpapi.WithPublicURL(ctx, h.PublicURL), h.Traceparent)
-	return telemetry.Run(ctx, h.ID, h.AgentID(), h.ConversationID)
+	return telemetry.Run(ctx, telemetry.IDs{Run: h.ID, Tenant: h.Tenant}, h.AgentID(), h.ConversationID)
 }
 
 // Handler returns the worker's side of runs.

@@ -34,7 +34,7 @@ type Session struct {
 // Cancelling ctx does not stop the run, and Wait returns only once it is safe to.
 func (s *Session) Wait(ctx context.Context, emit func(Event)) error {
 	e, r, n := s.engine, s.Run, newNarrator(emit)
-	ctx, end := telemetry.Run(ids.Spent(ctx), r.ID, r.AgentID(), r.ConversationID)
+	ctx, end := telemetry.Run(ids.Spent(ctx), telemetry.IDs{Run: r.ID, Tenant: r.Tenant}, r.AgentID(), r.ConversationID)
 	defer end()
 	ctx, cancel := beforeDeadline(ctx)
 	defer cancel()

@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"strconv"
 	"sync/atomic"
@@ -103,9 +104,9 @@ func Job(ctx context.Context, name string) (_ context.Context, end func(errorCod
 }
 
 // Run observes one stretch of a run: all of it when it is inline, else one step of the
-// worker. It adds the run's id to logs.
-func Run(ctx context.Context, runID, agentID, conversationID string) (_ context.Context, end func()) {
-	ctx, span := start(With(ctx, IDs{Run: runID}), "invoke_agent", trace.SpanKindInternal,
+// worker. It adds the run's ids to logs.
+func Run(ctx context.Context, ids IDs, agentID, conversationID string) (_ context.Context, end func()) {
+	ctx, span := start(With(ctx, ids), "invoke_agent", trace.SpanKindInternal,
 		attribute.String("gen_ai.operation.name", "invoke_agent"),
 		attribute.String("gen_ai.provider.name", "bancada"),
 		attribute.String("gen_ai.agent.id", agentID),
@@ -114,7 +115,8 @@ func Run(ctx context.Context, runID, agentID, conversationID string) (_ context.
 }
 
 // RunEnded counts a run whose last write has committed. The class is empty unless it failed.
-func RunEnded(ctx context.Context, errorClass string) {
+func RunEnded(ctx context.Context, status, errorClass string) {
+	slog.LogAttrs(ctx, slog.LevelInfo, "run ended", slog.String("status", status), slog.String("class", errorClass))
 	Count(ctx, RunsEnded)
 	if errorClass != "" {
 		Count(ctx, RunsFailed)
@@ -179,6 +181,8 @@ func Tool(ctx context.Context, name, kind, callID string) (_ context.Context, en
 		attribute.String("gen_ai.tool.call.id", callID),
 		attribute.String("bancada.tool.kind", kind))
 	return ctx, func(status string) {
+		slog.LogAttrs(ctx, slog.LevelInfo, "tool call", slog.String("tool", name), slog.String("call_id", callID),
+			slog.String("status", status), slog.Int64("latency_ms", time.Since(began).Milliseconds()))
 		timed(ctx, ToolLatency, began)
 		switch status {
 		case "error":

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bancada/shared/fault"
+	"bancada/shared/ids"
 	"bancada/shared/scope"
 	"bancada/shared/store"
 	"bancada/shared/vault"
@@ -99,7 +100,7 @@ func (st *Store) Sync(ctx context.Context, s scope.Scope, parent IntegrationEntr
 		return report, err
 	}
 	y := syncer{st, opts, s, parent}
-	results, err := y.upsertAll(ctx, items)
+	results, err := y.upsertAll(ids.Spent(ctx), items) // It makes many tools, and a repeat finds them by name.
 	if err != nil {
 		return report, err
 	}

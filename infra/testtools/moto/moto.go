@@ -158,7 +158,7 @@ func (s *Server) JSON(t testing.TB, service, action string, in, out any) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	header := signed(service)
+	header := Signed(service)
 	header.Set("Content-Type", "application/x-amz-json-1.0")
 	header.Set("X-Amz-Target", targets[service]+"."+action)
 	r := s.Do(Call{Method: http.MethodPost, URI: "/", Header: header, Body: body})
@@ -175,15 +175,15 @@ func (s *Server) JSON(t testing.TB, service, action string, in, out any) {
 // S3 sends a request with no body, such as PUT /bucket, and returns the reply's.
 func (s *Server) S3(t testing.TB, method, uri string) []byte {
 	t.Helper()
-	r := s.Do(Call{Method: method, URI: uri, Header: signed("s3")})
+	r := s.Do(Call{Method: method, URI: uri, Header: Signed("s3")})
 	if r.Status >= 300 {
 		t.Fatalf("s3 %s %s: %d %s", method, uri, r.Status, r.Body)
 	}
 	return r.Body
 }
 
-// signed names the service, which is all that moto reads of a signature.
-func signed(service string) http.Header {
+// Signed returns headers that name a service, which is all that moto reads of a signature.
+func Signed(service string) http.Header {
 	return http.Header{"Authorization": {fmt.Sprintf(
 		"AWS4-HMAC-SHA256 Credential=test/20260101/%s/%s/aws4_request, SignedHeaders=host, Signature=0", Region, service)}}
 }

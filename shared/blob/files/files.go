@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"bancada/shared/blob"
@@ -30,6 +31,8 @@ const (
 type Store struct {
 	dir     string
 	linkKey []byte
+	// deleting is shared by removals, and held whole by Hold.
+	deleting sync.RWMutex
 }
 
 // New keeps blobs under dir, and signs links with a key derived from root.
@@ -40,7 +43,7 @@ func New(ctx context.Context, dir string, root secret.Root) (*Store, error) {
 	for _, sub := range []string{kept, expiring, partial} {
 		err = errors.Join(err, os.MkdirAll(filepath.Join(dir, sub), 0o700))
 	}
-	return &Store{dir, key}, err
+	return &Store{dir: dir, linkKey: key}, err
 }
 
 // path names a file by its key's hash: keys can be longer than file names, and differ only in case.
@@ -99,7 +102,7 @@ func (s *Store) read(key string) (contentType string, data []byte, err error) {
 
 // Delete implements blob.Store.
 func (s *Store) Delete(_ context.Context, key string) error {
-	return unavailable(remove(s.path(key)))
+	return unavailable(s.remove(s.path(key)))
 }
 
 // Sweep removes the expiring blobs that were written before cutoff.
@@ -108,13 +111,24 @@ func (s *Store) Sweep(cutoff time.Time) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, statErr := entry.Info(); statErr == nil && info.ModTime().Before(cutoff) {
-			err = errors.Join(err, remove(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, s.remove(filepath.Join(dir, entry.Name())))
 		}
 	}
 	return err
 }
 
-func remove(path string) error {
+// Hold keeps every blob from being removed until release is called, so that a backup finds all that its records name.
+func (s *Store) Hold() (release func()) {
+	s.deleting.Lock()
+	return s.deleting.Unlock
+}
+
+// Folders returns the subfolders that hold whole blobs.
+func Folders() []string { return []string{kept, expiring} }
+
+func (s *Store) remove(path string) error {
+	s.deleting.RLock()
+	defer s.deleting.RUnlock()
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -25,6 +25,9 @@ import (
 // maxRead bounds what one call takes from its server, which may send a single huge value.
 const maxRead = 8 << 20
 
+// lateBy is how long after the deadline its backstops act.
+const lateBy = 250 * time.Millisecond
+
 var errTooLarge = fmt.Errorf("the database sent more than %d MiB; select fewer or smaller columns", maxRead>>20)
 
 // Client runs queries. It is safe for concurrent use, and bounds its connections: keep one.
@@ -65,7 +68,12 @@ func (c *Client) Run(ctx context.Context, q Query) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("there is no driver %q", q.Config.Driver)
 	}
-	m := &meter{dial: c.dial}
+	// The SQL Server driver waits for a silent server for ever, whatever its context says. So every
+	// connection is closed for it, a moment after the drivers that do heed one have cancelled their query.
+	over, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lateBy, end) })()
+	m := &meter{dial: c.dial, call: over}
 	to := server{
 		host: q.Config.Host, port: q.Config.Port, database: q.Config.Database, user: q.Config.Username,
 		password: q.Password, readOnly: !q.Config.Writes(), dial: m.connect,
@@ -85,6 +93,8 @@ func (c *Client) Run(ctx context.Context, q Query) (string, error) {
 	})
 	if err != nil && m.over() {
 		return "", errTooLarge
+	} else if err != nil && over.Err() != nil {
+		return "", ctx.Err()
 	} else if err != nil {
 		return "", err
 	}
@@ -116,6 +126,8 @@ type dialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 type meter struct {
 	dial dialFunc
 	read atomic.Int64
+	// call ends its connections.
+	call context.Context
 }
 
 func (m *meter) over() bool { return m.read.Load() > maxRead }
@@ -125,6 +137,7 @@ func (m *meter) connect(ctx context.Context, _, address string) (net.Conn, error
 	if err != nil {
 		return nil, err
 	}
+	context.AfterFunc(m.call, func() { _ = conn.Close() })
 	return meteredConn{conn, m}, nil
 }
 
@@ -181,5 +194,5 @@ func serverTimeout(ctx context.Context) time.Duration {
 	if !ok {
 		return 0
 	}
-	return max(time.Until(deadline), 0) + 250*time.Millisecond
+	return max(time.Until(deadline), 0) + lateBy
 }

@@ -33,6 +33,24 @@ func TestEveryDriverDialsThroughTheGivenDialer(t *testing.T) {
 	}
 }
 
+func TestASilentServerCannotOutlastTheDeadline(t *testing.T) {
+	for driver := range drivers {
+		synctest.Test(t, func(t *testing.T) {
+			client := New(func(context.Context, string, string) (net.Conn, error) {
+				conn, _ := net.Pipe()
+				return conn, nil
+			})
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			began := time.Now()
+			_, err := client.Run(ctx, Query{Config: agenttool.DatabaseConfig{Driver: string(driver), Host: "localhost", Port: 1, Database: "d", Username: "u"}})
+			if took := time.Since(began); !errors.Is(err, context.DeadlineExceeded) || took > time.Second+lateBy {
+				t.Errorf("%s: got %v after %s", driver, err, took)
+			}
+		})
+	}
+}
+
 func TestConnectionsAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, done := newSlots(), make(chan struct{})

@@ -37,6 +37,7 @@ type Folder struct {
 	// NewOwnerKey and NewOperatorKey are set by the Welcome that made them, and by no other.
 	NewOwnerKey, NewOperatorKey secret.Secret
 
+	dir         string
 	deployment  deployment
 	operatorKey secret.Secret
 }
@@ -54,7 +55,7 @@ func Open(ctx context.Context, dir string, getenv func(string) string) (*Folder,
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{Ports: platform.Ports{Config: cfg, Store: db, Platform: environment(getenv)}, DB: db}
+	f := &Folder{Ports: platform.Ports{Config: cfg, Store: db, Platform: environment(getenv)}, DB: db, dir: dir}
 	f.operatorKey, f.OperatorKey = secret.New(getenv("BANCADA_OPERATOR_KEY")), f.operatorHash
 	if err := f.fill(ctx, dir, getenv); err != nil {
 		return nil, errors.Join(err, db.Close())
