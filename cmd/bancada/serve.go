@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,10 @@ addresses, this machine included, unless BANCADA_ALLOW_NETWORKS lists them.`,
 				return err
 			}
 			defer flush(ctx)
+			// The collector runs when the heap has doubled, and with a heap this small that would be
+			// all the time. These bytes are never touched, so they take no memory of their own.
+			headroom := make([]byte, 24<<20)
+			defer runtime.KeepAlive(headroom)
 			s, err := functions.Start(ctx, o)
 			if err != nil {
 				return err

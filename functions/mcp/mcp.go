@@ -3,6 +3,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -115,7 +116,7 @@ func (h routes) serve(ctx context.Context, c account.Caller, in input, a agent.A
 		return reply{}, fault.ValidationFailed.New("the body nests %d levels deep, over the limit of %d", depth, shape.MaxDepth)
 	}
 	var batch []json.RawMessage
-	if json.Unmarshal(in.Body.Data, &batch) == nil && len(batch) > maxBatch {
+	if bytes.HasPrefix(bytes.TrimSpace(in.Body.Data), []byte("[")) && json.Unmarshal(in.Body.Data, &batch) == nil && len(batch) > maxBatch {
 		return reply{}, fault.ValidationFailed.New("the batch has %d messages, over the limit of %d", len(batch), maxBatch)
 	}
 	tenant, err := toolbox.TenantOf(c.Scope, a.Tenant, in.Tenant)

@@ -91,11 +91,11 @@ func (g Gate) identify(ctx context.Context, key, requestID string) (Caller, erro
 	if len(items) != 2 {
 		return Caller{}, fault.InvalidAPIKey.New("the API key is not valid, or was revoked")
 	}
-	found, err := store.Decode[grant](items[byHash])
+	found, err := store.Shared[grant](items[byHash])
 	if err != nil {
 		return Caller{}, err
 	}
-	account, err := store.Decode[Account](items[named])
+	account, err := store.Shared[Account](items[named])
 	if err != nil {
 		return Caller{}, err
 	}

@@ -138,7 +138,7 @@ func NewStore(s store.Store) Store { return Store{kind.In(s)} }
 
 // Runnable returns an agent that answers queries, or AgentNotFound or AgentNotActive.
 func (s Store) Runnable(ctx context.Context, sc scope.Scope, id string) (Agent, error) {
-	a, err := s.Get(ctx, sc, id)
+	a, err := s.ReadOnly().Get(ctx, sc, id)
 	if err == nil && !a.Value.Status.Runs() {
 		err = fault.AgentNotActive.New("the agent is %s; only active and testing agents run", a.Value.Status)
 	}

@@ -48,12 +48,18 @@ func (st *Store) Get(ctx context.Context, s scope.Scope, o Owner, id string) (To
 
 // All returns an agent's tools, oldest first, in one round trip for each megabyte.
 func (st *Store) All(ctx context.Context, s scope.Scope, o Owner) ([]Tool, error) {
-	records, err := store.ReadAll[Tool](ctx, st.ports.Store, o.query(s))
-	tools := make([]Tool, len(records))
-	for i, r := range records {
-		tools[i] = opened(r)
+	var tools []Tool
+	for item, err := range store.All(ctx, st.ports.Store, o.query(s)) {
+		if err != nil {
+			return nil, err
+		}
+		r, err := store.Shared[Tool](item)
+		if err != nil {
+			return nil, err
+		}
+		tools = append(tools, opened(r))
 	}
-	return tools, err
+	return tools, nil
 }
 
 // Filter is the query parameters of a list.

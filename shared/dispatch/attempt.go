@@ -3,7 +3,6 @@ package dispatch
 import (
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +13,7 @@ import (
 
 	"bancada/shared/egress"
 	"bancada/shared/fault"
+	"bancada/shared/memo"
 	"bancada/shared/secret"
 	"bancada/shared/tool"
 	"bancada/shared/vault"
@@ -38,10 +38,10 @@ type attempt struct {
 	sent atomic.Bool
 }
 
-// config decodes the tool's Config.
-func (a *attempt) config(into any) error {
-	if err := json.Unmarshal(a.tool.Config, into); err != nil {
-		return fmt.Errorf("decode the configuration of tool %q: %w", a.tool.Name, err)
+// decodeConfig decodes a tool's Config. Calls share what it holds.
+func decodeConfig[T any](t Tool, into *T) (err error) {
+	if *into, err = memo.JSON[T](t.Config); err != nil {
+		return fmt.Errorf("decode the configuration of tool %q: %w", t.Name, err)
 	}
 	return nil
 }

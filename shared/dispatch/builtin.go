@@ -53,7 +53,7 @@ func encodeConfig(config any) json.RawMessage {
 
 func callBuiltin(ctx context.Context, a *attempt) (Result, error) {
 	var config builtinConfig
-	if err := a.config(&config); err != nil {
+	if err := decodeConfig(a.tool, &config); err != nil {
 		return Result{}, err
 	}
 	i := slices.IndexFunc(a.d.builtins, func(b Builtin) bool { return b.Name == config.Name })

@@ -25,7 +25,7 @@ func (d Database) Config() json.RawMessage { return encodeConfig(d) }
 
 func callDatabase(ctx context.Context, a *attempt) (Result, error) {
 	var config Database
-	if err := a.config(&config); err != nil {
+	if err := decodeConfig(a.tool, &config); err != nil {
 		return Result{}, err
 	}
 	stmt, err := statement.Parse(statement.Driver(config.Driver), config.Query)

@@ -61,7 +61,7 @@ func New(p platform.Ports, builtins ...Builtin) *Dispatcher {
 func (d *Dispatcher) Check(t Tool, c Call) (Result, bool) {
 	a := &attempt{d: d, tool: t, call: c}
 	err := a.parse()
-	if config := new(HTTP); err == nil && t.Kind == KindHTTP && a.config(config) == nil {
+	if config := new(HTTP); err == nil && t.Kind == KindHTTP && decodeConfig(a.tool, config) == nil {
 		_, err = a.render(config, nil) // Templates have rules of their own, such as no ".." in a path.
 	}
 	if err != nil {

@@ -30,7 +30,7 @@ func (h HTTP) Config() json.RawMessage { return encodeConfig(h) }
 
 func callHTTP(ctx context.Context, a *attempt) (Result, error) {
 	var config HTTP
-	if err := a.config(&config); err != nil {
+	if err := decodeConfig(a.tool, &config); err != nil {
 		return Result{}, err
 	}
 	x := &exchange{attempt: a}
@@ -132,7 +132,7 @@ func (a *attempt) showHeaders(h http.Header) map[string]string {
 func (d *Dispatcher) Answer(ctx context.Context, t Tool, c Call, contentType string, body []byte) (Result, error) {
 	x := &exchange{attempt: &attempt{d: d, tool: t, call: c}}
 	var config HTTP
-	if err := x.config(&config); err != nil {
+	if err := decodeConfig(x.tool, &config); err != nil {
 		return Result{}, err
 	}
 	if _, err := x.resolve(ctx, config); err != nil {

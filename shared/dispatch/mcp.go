@@ -30,7 +30,7 @@ func (m MCP) Config() json.RawMessage { return encodeConfig(m) }
 
 func callMCP(ctx context.Context, a *attempt) (Result, error) {
 	var config MCP
-	if err := a.config(&config); err != nil {
+	if err := decodeConfig(a.tool, &config); err != nil {
 		return Result{}, err
 	}
 	server, err := a.mcpServer(ctx, config)

@@ -44,7 +44,7 @@ type listedTool struct {
 func (d *Dispatcher) Discover(ctx context.Context, server Tool, c Call) ([]Tool, []fault.Warning, error) {
 	a := &attempt{d: d, tool: server, call: c}
 	var config MCP
-	if err := a.config(&config); err != nil {
+	if err := decodeConfig(a.tool, &config); err != nil {
 		return nil, nil, err
 	}
 	l, ok := d.listings.Get(a.listingKey(config))

@@ -60,7 +60,7 @@ func backendOf(engine string, bases config.Search, count int) backend {
 
 func callSearch(ctx context.Context, a *attempt) (Result, error) {
 	var search Search
-	if err := a.config(&search); err != nil {
+	if err := decodeConfig(a.tool, &search); err != nil {
 		return Result{}, err
 	}
 	count := *cmp.Or(search.MaxResults, new(defaultResults))

@@ -56,12 +56,12 @@ func (c Collection[T]) Find(ctx context.Context, s scope.Scope, slots ...string)
 		keys = nil
 		for key, item := range items {
 			if key.Partition != directory {
-				e, err := Open[T](item)
+				e, err := c.open(item)
 				if err != nil {
 					return nil, err
 				}
 				found[c.slot(e)] = e
-			} else if p, err := store.Decode[pointer](item); err != nil {
+			} else if p, err := store.Shared[pointer](item); err != nil {
 				return nil, err
 			} else if p.Value.Tenant != scope.AccountWide {
 				keys = append(keys, c.SlotKey(s, p.Value.Tenant, p.Value.Slot))
@@ -82,7 +82,7 @@ func (c Collection[T]) follow(ctx context.Context, s scope.Scope, key store.Key,
 		}
 		item, err := c.Store.Get(ctx, c.SlotKey(s, p.Value.Tenant, p.Value.Slot))
 		if err == nil {
-			e, err = Open[T](item)
+			e, err = c.open(item)
 		}
 		if errors.Is(err, store.ErrNotFound) || err == nil && e.ID != p.Value.ID {
 			return store.ErrConflict

@@ -53,10 +53,19 @@ type Entry[T any] struct {
 type Collection[T any] struct {
 	Kind  Kind[T]
 	Store store.Store
+	// shared is set by ReadOnly.
+	shared bool
 }
 
 // In returns the kind's collection in a store.
-func (k Kind[T]) In(s store.Store) Collection[T] { return Collection[T]{k, s} }
+func (k Kind[T]) In(s store.Store) Collection[T] { return Collection[T]{Kind: k, Store: s} }
+
+// ReadOnly returns the collection for a caller that changes nothing in what it finds, and
+// so can share it with others. That spares the requests that come in volume from decoding.
+func (c Collection[T]) ReadOnly() Collection[T] {
+	c.shared = true
+	return c
+}
 
 // Now is the time as resources record it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
@@ -81,6 +90,15 @@ func (c Collection[T]) SlotKey(s scope.Scope, tenant scope.TenantID, slot string
 // Open decodes a stored entry.
 func Open[T any](item store.Item) (Entry[T], error) {
 	r, err := store.Decode[Entry[T]](item)
+	r.Value.Rev = r.Rev
+	return r.Value, err
+}
+
+func (c Collection[T]) open(item store.Item) (Entry[T], error) {
+	if !c.shared {
+		return Open[T](item)
+	}
+	r, err := store.Shared[Entry[T]](item)
 	r.Value.Rev = r.Rev
 	return r.Value, err
 }

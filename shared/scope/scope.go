@@ -135,6 +135,7 @@ func (s Scope) Directory(parts ...string) string {
 // A last part of "" gives the prefix of every longer key.
 func Join(parts ...string) string {
 	var b strings.Builder
+	b.Grow(64)
 	for i, p := range parts {
 		if i > 0 {
 			b.WriteByte('#')

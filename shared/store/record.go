@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bancada/shared/fault"
+	"bancada/shared/memo"
 )
 
 // Record is a decoded item, with the revision to write it back under.
@@ -26,6 +27,15 @@ func Decode[T any](item Item) (Record[T], error) {
 		return r, fmt.Errorf("decode item %q: %w", item.Key.Sort, err)
 	}
 	return r, nil
+}
+
+// Shared is [Decode] for a caller that changes nothing in the value, which it shares with others.
+func Shared[T any](item Item) (Record[T], error) {
+	v, err := memo.JSON[T](item.Data)
+	if err != nil {
+		err = fmt.Errorf("decode item %q: %w", item.Key.Sort, err)
+	}
+	return Record[T]{v, item.Key, item.Rev}, err
 }
 
 // Read gets and decodes one item. With ErrNotFound the record still has its key.

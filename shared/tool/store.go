@@ -86,9 +86,9 @@ func (st *Store) Get(ctx context.Context, s scope.Scope, id string) (Entry, erro
 	return st.tools.Get(ctx, s, id)
 }
 
-// Find returns the tools that s reads among any number of names.
+// Find returns the tools that s reads among any number of names. The caller must not change them.
 func (st *Store) Find(ctx context.Context, s scope.Scope, names ...string) (map[string]Entry, error) {
-	return st.tools.Find(ctx, s, names...)
+	return st.tools.ReadOnly().Find(ctx, s, names...)
 }
 
 // Selection narrows a list of tools.

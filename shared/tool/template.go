@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"bancada/shared/memo"
 )
 
 // source says where a piece of a template gets its text.
@@ -130,7 +132,7 @@ func (r Request) parseBody() (any, error) {
 	if absent(r.Body) {
 		return nil, nil
 	}
-	return parseJSON(r.Body)
+	return memo.Parse(r.Body, parseJSON)
 }
 
 // walkBody visits the strings and the keys of a body template.

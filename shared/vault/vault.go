@@ -177,11 +177,11 @@ func (v *Vault) places(s scope.Scope, ref Ref) []store.Key {
 
 func decodeEntry(ref Ref, item store.Item) (entry, error) {
 	if ref.ID != "" {
-		r, err := store.Decode[pointer](item)
+		r, err := store.Shared[pointer](item)
 		return entry{pointer: r.Value}, err
 	}
-	e, err := resource.Open[named](item)
-	return entry{e.Value.Value, e.Value.AllowedHosts}, err
+	r, err := store.Shared[resource.Entry[named]](item)
+	return entry{r.Value.Value.Value, r.Value.Value.AllowedHosts}, err
 }
 
 // Presence is what can be known of a credential without reading it.
