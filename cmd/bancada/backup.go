@@ -36,7 +36,7 @@ so keep a copy of that apart: a backup cannot be served without it.`,
 			if err != nil {
 				return err
 			}
-			defer os.Remove(file.Name()) //nolint:errcheck // After a success it is gone.
+			defer os.Remove(file.Name()) // After a success it is gone.
 			bar := notes(cmd).Busy("Backing up " + dir)
 			err = errors.Join(embedded.Backup(cmd.Context(), dir, withKey, file), file.Sync(), file.Close())
 			if bar.Done(); err != nil {

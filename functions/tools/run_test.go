@@ -89,7 +89,7 @@ func TestWhatTheModelReads(t *testing.T) {
 		{answering(200, "application/pdf", "%PDF-"+strings.Repeat("x", 299_995)), "complete", "HTTP 200\n[binary content, not shown: application/pdf, 300000 bytes]"},
 		{answering(200, "text/plain", strings.Repeat("ç", 10<<20)), "complete", "HTTP 200\n" + strings.Repeat("ç", 32_000) + "\n[truncated: only the first 32000 characters are shown]"},
 		{answering(422, "application/json", `{"erro":"cep deve ter 8 dígitos"}`), "error", "HTTP 422\n" + `{"erro":"cep deve ter 8 dígitos"}`},
-		{http.RedirectHandler(elsewhere.URL, 307).ServeHTTP, "error", "HTTP 307\nThe redirect was not followed: it leads to another origin: " + elsewhere.URL},
+		{http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP, "error", "HTTP 307\nThe redirect was not followed: it leads to another origin: " + elsewhere.URL},
 	}
 	var tools, calls []M
 	for _, c := range cases {

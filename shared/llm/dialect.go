@@ -43,14 +43,12 @@ const (
 	effortNever
 )
 
-// replayStyle is how a host wants its reasoning back.
+// replayStyle is how a host wants its reasoning back. The default is the field in which it came.
 type replayStyle int
 
 const (
-	// replayAsSent returns it in the field in which it came.
-	replayAsSent replayStyle = iota
-	// replayAlways is replayAsSent, with empty reasoning where there was none.
-	replayAlways
+	// replayAlways is the default, with empty reasoning where there was none.
+	replayAlways replayStyle = iota + 1
 	// replayInline returns it between think tags.
 	replayInline
 )

@@ -150,9 +150,10 @@ func (m modelStandIn) Ask(ctx context.Context, q gateway.Step) (gateway.Answer, 
 // stepOf counts the steps of the last turn, and checks the history as a provider would.
 func stepOf(t testing.TB, history []llm.Message) (steps int) {
 	for i, m := range history {
-		if m.Role == llm.RoleUser {
+		switch m.Role {
+		case llm.RoleUser:
 			steps = 0
-		} else if m.Role == llm.RoleAssistant {
+		case llm.RoleAssistant:
 			steps++
 		}
 		for j, call := range m.Calls {

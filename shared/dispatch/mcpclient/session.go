@@ -128,7 +128,7 @@ func (x exchange) explain(err error) error {
 }
 
 // close tells the server in the background. That is a courtesy, which a call does not wait for.
-func (s *session) close() { go s.sdk.Close() } //nolint:errcheck // The session is of no more use either way.
+func (s *session) close() { go s.sdk.Close() }
 
 func (s *session) note(change func(*exchange)) {
 	s.mu.Lock()

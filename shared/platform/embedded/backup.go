@@ -51,7 +51,7 @@ func Backup(ctx context.Context, dir string, withKey bool, w io.Writer) error {
 	// Reading it through its checksum shows whether the server finished.
 	whole, err := gzip.NewReader(io.TeeReader(server, w))
 	if err == nil {
-		_, err = io.Copy(io.Discard, whole) //nolint:gosec // Nothing is kept of it.
+		_, err = io.Copy(io.Discard, whole) // Nothing is kept of it.
 	}
 	if err != nil {
 		return fmt.Errorf("the backup was cut short; the server's log may say why: %w", errors.Join(err, ctx.Err()))
@@ -94,7 +94,7 @@ func (f *Folder) answer(ctx context.Context, client net.Conn) error {
 func archive(dir string, db *bolt.Store, withKey bool, w io.Writer) error {
 	// An open transaction would stall writers for as long as a slow reader takes, so it ends with a copy.
 	snapshot := filepath.Join(dir, DatabaseFile+".backup")
-	defer os.Remove(snapshot) //nolint:errcheck // The next backup replaces it.
+	defer os.Remove(snapshot)
 	if err := db.DB().View(func(tx *bbolt.Tx) error { return tx.CopyFile(snapshot, 0o600) }); err != nil {
 		return fmt.Errorf("copy the database: %w", err)
 	}

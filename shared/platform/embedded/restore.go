@@ -58,7 +58,7 @@ func unpack(backup io.Reader, dir string) error {
 	if _, err := root.Stat(DatabaseFile); err != nil {
 		return err
 	}
-	_, err = io.Copy(io.Discard, compressed) //nolint:gosec // This reaches the checksum, and keeps nothing.
+	_, err = io.Copy(io.Discard, compressed) // This reaches the checksum, and keeps nothing.
 	return err
 }
 
