@@ -96,6 +96,7 @@ Globals:
     Environment:
       Variables:
         AWS_ENDPOINT_URL: "" # sam local can set only what is declared.
+        GOGC: "400" # With the default, a cold start collects twice before its first request.
         BANCADA_DEPLOYMENT: !Ref AWS::StackName
         BANCADA_RESOURCES_TABLE: !Ref ResourcesTable
         BANCADA_ACTIVITY_TABLE: !Ref ActivityTable

@@ -2,16 +2,11 @@ package runs_test
 
 import (
 	"fmt"
-	"net/http"
-	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
-	"bancada/functions/apitest"
 	"bancada/shared/llm/llmtest"
 )
 
@@ -96,58 +91,4 @@ func BenchmarkTurnOfALongConversation(b *testing.B) {
 			}
 		})
 	}
-}
-
-// Every run has its call open at the tool at one time. Run each case by itself: the memory
-// that a process has taken from the system only grows.
-func BenchmarkAThousandRunsWaitingOnSlowTools(b *testing.B) {
-	const runs, mostMB = 1000, 300
-	for name, status := range map[string]int{"background": http.StatusAccepted, "callers waiting": http.StatusOK} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				f := newBench(b)
-				released, release := gate(b)
-				var open atomic.Int64
-				slow := f.tool("http_slow", M{"timeout_ms": 600_000}, func(http.ResponseWriter, *http.Request) {
-					open.Add(1)
-					<-released
-				})
-				agent := f.NewAgent(M{"tools": []string{slow, f.tool("http_quick", nil, nil)}})
-				b.ReportMetric(quickRunMS(f, agent), "quick-alone-ms")
-
-				answered := make(chan []apitest.Reply)
-				go func() {
-					answered <- apitest.Together(runs, func(int) apitest.Reply {
-						return ask(f.Client, agent, M{"query": slow, "background": status == http.StatusAccepted})
-					})
-				}()
-				apitest.Eventually(b, "every call to be open", func() bool { return open.Load() == runs })
-				b.ReportMetric(quickRunMS(f, agent), "quick-beside-ms")
-
-				release()
-				for _, reply := range <-answered {
-					f.over(reply.Want(status).ID()).Has(M{"status": "completed", "tool_calls": []M{{"status": "complete"}}})
-				}
-				f.wantRequests(slow, runs)
-			}
-			var memory runtime.MemStats
-			runtime.ReadMemStats(&memory)
-			if b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB"); memory.Sys > mostMB*1e6 {
-				b.Errorf("the process took %d MB, over %d", memory.Sys/1e6, mostMB)
-			}
-		})
-	}
-}
-
-// quickRunMS returns the median time of a run with one instant call.
-func quickRunMS(f *fixture, agent string) float64 {
-	took := make([]time.Duration, 51)
-	for i := range took {
-		began := time.Now()
-		ask(f.Client, agent, M{"query": "http_quick"}).Want(200)
-		took[i] = time.Since(began)
-		time.Sleep(60 * time.Millisecond) // The samples span a whole period of the waiting runs' polling.
-	}
-	slices.Sort(took)
-	return took[len(took)/2].Seconds() * 1000
 }

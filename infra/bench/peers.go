@@ -101,7 +101,7 @@ func (b bench) compare(ctx context.Context, work string, calls int, direct reque
 			base, baseErr := direct.latency(ctx, 1000)
 			through, throughErr := s.request.latency(ctx, 1000)
 			rate, rateErr := s.request.throughput(ctx, calls)
-			resident, residentErr := s.process.residentMB()
+			resident, residentErr := s.process.megabytes("VmRSS")
 			if err := errors.Join(baseErr, throughErr, rateErr, residentErr); err != nil {
 				return err
 			}

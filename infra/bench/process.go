@@ -49,10 +49,10 @@ func (p *process) stop() {
 	_ = p.cmd.Wait()
 }
 
-// residentMB counts mapped files too, as ps does.
-func (p *process) residentMB() (float64, error) {
+// megabytes reads VmRSS or its peak, VmHWM. They count mapped files too, as ps does.
+func (p *process) megabytes(field string) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	_, rest, _ := strings.Cut(string(status), "VmRSS:")
+	_, rest, _ := strings.Cut(string(status), field+":")
 	var kB float64
 	_, scanErr := fmt.Sscan(rest, &kB)
 	return kB / 1024, errors.Join(err, scanErr)

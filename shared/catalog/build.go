@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"bancada/shared/config"
 	"bancada/shared/llm"
 )
@@ -20,7 +22,11 @@ import (
 //go:embed catalog.yaml
 var data []byte
 
-var builtIn = sync.OnceValues(func() (config.File, error) { return config.ParseFile(data) })
+// builtIn is on every cold start, so it skips the checks of config.ParseFile, which a test applies.
+var builtIn = sync.OnceValues(func() (f config.File, err error) {
+	err = yaml.Unmarshal(data, &f)
+	return f, err
+})
 
 // New returns the built-in catalog as the operator's file changes it. An error names
 // the entry of that file that is wrong.

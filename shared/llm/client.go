@@ -60,7 +60,7 @@ func NewClient() *Client {
 			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 			ForceAttemptHTTP2:   true,
 			TLSHandshakeTimeout: 10 * time.Second,
-			MaxIdleConnsPerHost: 1024,
+			MaxIdleConnsPerHost: 128,
 			IdleConnTimeout:     90 * time.Second,
 			// A thawed Lambda may hold a connection that died while it was frozen.
 			HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 5 * time.Second},

@@ -17,13 +17,13 @@ import (
 )
 
 var (
-	namePattern = regexp.MustCompile(`^http_[a-z0-9_]{1,120}$`)
+	namePattern = regexp.MustCompile(`^http_[a-z0-9_]+$`)
 	methods     = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 )
 
 // CheckName fails with fault.ToolNameInvalid.
 func CheckName(name string) error {
-	if !namePattern.MatchString(name) {
+	if len(name) > len("http_")+120 || !namePattern.MatchString(name) {
 		return fault.ToolNameInvalid.Field("name", "must be http_ and then 1 to 120 lower-case letters, digits or underscores, as in http_get_order")
 	}
 	return nil

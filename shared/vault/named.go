@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"bancada/shared/fault"
@@ -19,12 +20,12 @@ import (
 )
 
 var (
-	namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
-	hostPattern = regexp.MustCompile(`^(\*\.)?[\p{L}\p{N}_-]+(\.[\p{L}\p{N}_-]+)*$`)
+	namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	hostPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\*\.)?[\p{L}\p{N}_-]+(\.[\p{L}\p{N}_-]+)*$`) })
 )
 
 // ValidName reports whether a secret may have this name. Writing and resolving share the rule.
-func ValidName(name string) bool { return namePattern.MatchString(name) }
+func ValidName(name string) bool { return len(name) <= 128 && namePattern.MatchString(name) }
 
 // named is what the table holds of a named secret.
 type named struct {
@@ -85,7 +86,7 @@ func (u *Upsert) check() error {
 	u.AllowedHosts = slices.Clone(u.AllowedHosts)
 	for i, written := range u.AllowedHosts {
 		host := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(written)), ".")
-		if _, err := netip.ParseAddr(host); err != nil && !hostPattern.MatchString(host) {
+		if _, err := netip.ParseAddr(host); err != nil && !hostPattern().MatchString(host) {
 			return fault.ValidationFailed.Field(fmt.Sprintf("allowed_hosts[%d]", i),
 				"%q is not a host such as api.shop.example or *.shop.example; leave out the scheme, port and path", written)
 		}

@@ -45,7 +45,7 @@ type quote struct {
 	name        bool // It quotes a table or a column, not a value.
 }
 
-var dollarQuote = regexp.MustCompile(`^\$(?:[\pL_][\pL\pN_]*)?\$`)
+var dollarQuote = regexp.MustCompile(`^\$(?:[A-Za-z_[:^ascii:]][\w[:^ascii:]]*)?\$`)
 
 func quoteAt(driver Driver, query string, at int) (quote, bool) {
 	rest := query[at:]
@@ -83,7 +83,7 @@ func (q quote) skip(driver Driver, text string) (int, error) {
 		case strings.HasPrefix(text[i:], q.close):
 			end, inside := i+len(q.close), text[len(q.open):i]
 			switch {
-			case !placeholder.MatchString(inside):
+			case !placeholder().MatchString(inside):
 				return end, nil
 			case q.name:
 				return 0, fmt.Errorf("%s: a placeholder is a value, and cannot name a table or a column; for a value write %s", text[:end], q.respell(driver, inside))
@@ -103,7 +103,7 @@ func (q quote) respell(driver Driver, inside string) string {
 		}
 	}
 	at := 0
-	for _, m := range placeholder.FindAllStringIndex(inside, -1) {
+	for _, m := range placeholder().FindAllStringIndex(inside, -1) {
 		literal(inside[at:m[0]])
 		parts = append(parts, inside[m[0]:m[1]])
 		at = m[1]

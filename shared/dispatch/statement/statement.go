@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Driver names a database engine. The names are public and stored.
@@ -49,8 +50,8 @@ func (s Statement) Arguments() []string {
 const placeholderPattern = `\{\{\s*([\pL_][\pL\pN_-]*(?:\.[\pL\pN_-]+)*)\s*\}\}|\$\{(run|secret):([^}]*)\}`
 
 var (
-	placeholder     = regexp.MustCompile(placeholderPattern)
-	placeholderHere = regexp.MustCompile(`^(?:` + placeholderPattern + `)`)
+	placeholder     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(placeholderPattern) })
+	placeholderHere = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + placeholderPattern + `)`) })
 	runValues       = []string{"tenant_external_id", "user_id", "session_id"}
 )
 
@@ -92,7 +93,7 @@ func Parse(driver Driver, query string) (Statement, error) {
 }
 
 func paramAt(text string) (Param, int, error) {
-	m := placeholderHere.FindStringSubmatch(text)
+	m := placeholderHere().FindStringSubmatch(text)
 	switch {
 	case m == nil:
 		return Param{}, 0, fmt.Errorf("%.20q does not begin a placeholder such as {{name}} or ${run:user_id}", text)

@@ -44,7 +44,7 @@ func Split(text string) []string {
 
 var (
 	blankLines = regexp.MustCompile(`\n\s*\n`)
-	tableHead  = regexp.MustCompile(`^[^\n]{1,500}\n[ :-]*\|[ :|-]{3,500}\n`)
+	tableHead  = regexp.MustCompile(`^[^\n]+\n[ :-]*\|[ :|-]{3,}\n`)
 	// seams are where a long paragraph is cut, the best first.
 	seams = []*regexp.Regexp{
 		regexp.MustCompile(`[.!?]["'”’)]?\s+|[。！？।؟]\s*`),
@@ -64,7 +64,9 @@ func paragraphs(body string) []string {
 		}
 		// A table is cut between rows, and each part repeats the names of the columns.
 		head, by := tableHead.FindString(p), seams
-		if head != "" {
+		if length(head) > Max-target {
+			head = ""
+		} else if head != "" {
 			by = seams[1:]
 		}
 		// Parts of one size leave no stub at the end.

@@ -6,6 +6,8 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime/debug"
+	"strconv"
 
 	"github.com/aws/aws-lambda-go/lambda"
 
@@ -44,6 +46,10 @@ func (w worker) Invoke(ctx context.Context, request []byte) ([]byte, error) {
 }
 
 func start() (platform.Ports, func(context.Context)) {
+	// The template's GOGC lets the heap grow fivefold, which must stop short of the function's memory.
+	if megabytes, err := strconv.ParseInt(os.Getenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE"), 10, 32); err == nil {
+		debug.SetMemoryLimit(megabytes << 20 * 7 / 10)
+	}
 	flush, err := setup.Start(setup.Options{Service: os.Getenv("AWS_LAMBDA_FUNCTION_NAME"), Getenv: os.Getenv, Log: os.Stdout, Metrics: true})
 	check(err)
 	p, err := Ports(os.Getenv)
