@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"bancada/functions/apitest"
 	"bancada/infra/rehearsal"
+	"bancada/infra/testtools/fakeclock"
 	"bancada/infra/testtools/moto"
 	"bancada/shared/fault"
 	"bancada/shared/platform"
@@ -153,7 +153,7 @@ func TestFaultsLoseNothingAndOrphanNoSecret(t *testing.T) {
 	shop := tooltest.New(t, apitest.Brief(nil))
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			fakeclock.Test(t, func(t *testing.T) {
 				w, values := &weather{rng: rand.New(rand.NewPCG(seed, 3))}, new(sync.Map)
 				d := apitest.Simulate(t, apitest.Options{Wrap: func(p platform.Ports) platform.Ports {
 					p.Store, p.Values = stormyStore{p.Store, w}, stormyVault{p.Values, w, values}

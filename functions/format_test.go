@@ -12,11 +12,11 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"bancada/functions/apitest"
 	"bancada/infra/rehearsal"
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/account"
 	"bancada/shared/llm/llmtest"
 	"bancada/shared/platform/embedded"
@@ -138,7 +138,7 @@ func TestEveryFormatsDataFolderOpensWhole(t *testing.T) {
 	}
 	s := newSurroundings(t)
 	if *record {
-		synctest.Test(t, func(t *testing.T) {
+		fakeclock.Test(t, func(t *testing.T) {
 			dir := t.TempDir()
 			d := apitest.SimulateIn(t, dir, s.options)
 			keep(t, "folder.json", asJSON(s.fill(d.NewAccount(nil))))
@@ -147,7 +147,7 @@ func TestEveryFormatsDataFolderOpensWhole(t *testing.T) {
 		})
 	}
 	for _, path := range formatFiles(t, "folder.json") {
-		synctest.Test(t, func(t *testing.T) {
+		fakeclock.Test(t, func(t *testing.T) {
 			backup, err := os.ReadFile(strings.Replace(path, ".json", ".tar.gz", 1))
 			must(t, err)
 			dir, r := t.TempDir(), load[recording](t, path)

@@ -2,9 +2,9 @@ package activity_test
 
 import (
 	"testing"
-	"testing/synctest"
 
 	"bancada/functions/apitest"
+	"bancada/infra/testtools/fakeclock"
 )
 
 func TestTheAuditTrailSaysWhoChangedWhat(t *testing.T) {
@@ -43,7 +43,7 @@ func TestTheAuditTrailSaysWhoChangedWhat(t *testing.T) {
 }
 
 func TestTheAuditTrailIsKept400Days(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s := apitest.Simulate(t, apitest.Options{})
 		s.Put("/v1/tool-secrets", M{"name": "TOKEN", "value": "hush"}).Want(200)
 		s.Pass(399 * day)

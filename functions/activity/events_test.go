@@ -4,18 +4,18 @@ import (
 	"bytes"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	ics "github.com/arran4/golang-ical"
 
 	"bancada/functions/apitest"
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/tool/tooltest"
 )
 
 func TestAnEventFallsDueOnTime(t *testing.T) {
 	model, old, hook := apitest.BriefModel(t, obey), tooltest.New(t, apitest.Brief(nil)), tooltest.New(t, apitest.Brief(nil))
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s := apitest.Simulate(t, apitest.Options{Config: model.Config()})
 		agent := scheduler(s.Client, M{"webhook_url": old.URL})
 		// It outlives its run, which is kept 90 days, and two executions.
@@ -54,7 +54,7 @@ func TestAnEventFallsDueOnTime(t *testing.T) {
 
 func TestAnEventIsNotLostToDowntimeOrToItsAgentsPurge(t *testing.T) {
 	model, hook := apitest.BriefModel(t, obey), tooltest.New(t, apitest.Brief(nil))
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s := apitest.Simulate(t, apitest.Options{Config: model.Config()})
 		agent := scheduler(s.Client, M{"webhook_url": hook.URL})
 		schedule(s.Client, agent, M{"title": "Missed", "at": "2000-01-02T00:00:00Z"})

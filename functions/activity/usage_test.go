@@ -2,10 +2,10 @@ package activity_test
 
 import (
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"bancada/functions/apitest"
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/llm"
 	"bancada/shared/llm/llmtest"
 )
@@ -52,7 +52,7 @@ func TestUsageIsSummedByGroup(t *testing.T) {
 
 func TestDaysBeginInTheGivenZone(t *testing.T) {
 	model := apitest.BriefModel(t, nil)
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s := apitest.Simulate(t, apitest.Options{Config: model.Config()})
 		agent := s.NewAgent(nil)
 		// São Paulo went from 23:59:59 on 7 October 2000 to 01:00 on the 8th, at 03:00 UTC.

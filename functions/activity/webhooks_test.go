@@ -5,10 +5,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"bancada/functions/apitest"
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/tool/tooltest"
 )
 
@@ -60,7 +60,7 @@ func handOff(s *apitest.Simulation, url string) (agent string) {
 func TestAMessageIsRetriedFor24HoursUnderOneID(t *testing.T) {
 	model := apitest.BriefModel(t, obey)
 	hook := tooltest.New(t, apitest.Brief(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s := apitest.Simulate(t, apitest.Options{Config: model.Config()})
 		agent := handOff(s, hook.URL+"/hooks?token=hush")
 		s.Pass(3 * time.Hour)
@@ -107,7 +107,7 @@ func TestRetriesEndAtTheFirst2xx(t *testing.T) {
 			w.WriteHeader(http.StatusNoContent)
 		}
 	}))
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s := apitest.Simulate(t, apitest.Options{Config: model.Config()})
 		handOff(s, hook.URL)
 		s.Pass(2 * day)

@@ -3,12 +3,12 @@ package worker_test
 import (
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"go.etcd.io/bbolt"
 
 	"bancada/functions/apitest"
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/agent"
 	"bancada/shared/store"
 )
@@ -49,7 +49,7 @@ func stored(t *testing.T, s *apitest.Simulation) (resources string, values int) 
 }
 
 func TestAnArchivedAgentIsPurgedAfter30Days(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s := apitest.Simulate(t, apitest.Options{})
 		doomed, spared := furnished(s.Client, "Doomed"), furnished(s.Client, "Spared")
 		s.Delete(doomed).Want(200).Has(M{"restore_before": "2000-01-31T00:00:00Z"})
@@ -82,7 +82,7 @@ func TestAnArchivedAgentIsPurgedAfter30Days(t *testing.T) {
 }
 
 func TestRestoringCallsThePurgeOff(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s := apitest.Simulate(t, apitest.Options{})
 		path := furnished(s.Client, "Twice")
 		s.Delete(path).Want(200)

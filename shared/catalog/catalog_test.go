@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/config"
 )
 
@@ -36,7 +36,7 @@ func TestAMistakeInTheOperatorsFileIsNamed(t *testing.T) {
 }
 
 func TestAPriceLapses(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		p := Prices{InputCost: new(1.0), OutputCost: new(1.0), PricedUntil: time.Now().UTC().Format(time.DateOnly)}
 		today := p.Priced()
 		if time.Sleep(24 * time.Hour); !today || p.Priced() {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/dispatch"
 	"bancada/shared/fault"
 	"bancada/shared/platform"
@@ -144,7 +144,7 @@ func TestCallback(t *testing.T) {
 }
 
 func TestBuiltin(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		broken := errors.New("the table is down")
 		b := dispatch.Builtin{Name: "b", MaxChars: 5, Timeout: time.Hour, Run: func(ctx context.Context, _ dispatch.Call, config json.RawMessage) (string, error) {
 			switch string(config) {

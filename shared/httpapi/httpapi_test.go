@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/account"
 	"bancada/shared/blob/files"
 	"bancada/shared/fault"
@@ -34,7 +35,7 @@ type fixture struct {
 
 func run(t *testing.T, once httpapi.Once, limits account.Limits, test func(*testing.T, *fixture)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		db, err := bolt.Open(filepath.Join(t.TempDir(), "db"))
 		if err != nil {
 			t.Fatal(err)

@@ -3,9 +3,9 @@ package llm_test
 import (
 	"net/http"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/llm"
 )
 
@@ -89,7 +89,7 @@ func TestClassComesFromTheBody(t *testing.T) {
 }
 
 func TestWaitHints(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // Its clock starts at 946684800, the first second of 2000.
+	fakeclock.Test(t, func(t *testing.T) { // Its clock starts at 946684800, the first second of 2000.
 		for _, c := range []struct {
 			header http.Header
 			body   string

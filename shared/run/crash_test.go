@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/fault"
 	"bancada/shared/ids"
 	"bancada/shared/platform"
@@ -55,7 +56,7 @@ func draw(seed uint64) scenario {
 func TestACrashAtAnyMomentRepeatsNothing(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			fakeclock.Test(t, func(t *testing.T) {
 				ports, seen := openFolder(t), map[string]int{}
 				moment := int64(1)
 				for ; crash(t, ports, draw(seed), moment, seen); moment++ {
@@ -158,7 +159,7 @@ func (idle) Wake(context.Context, string) error        { return nil }
 // The request and three workers all drive one run. Any of them may stall for longer than a
 // lease or a claim lasts, and so be taken for dead while it is alive.
 func TestRacingDriversNeverBothDispatch(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		ports, takeovers := openFolder(t), 0
 		for seed := range uint64(30) {
 			w := newWorld(t, ports, []string{"http_charge", "http_charge"}, []string{"http_payout", "http_charge", "http_export"}, []string{"http_charge"})
@@ -226,7 +227,7 @@ func work(ctx context.Context, h workflow.Handler, job workflow.Job) {
 }
 
 func TestAnAbandonedRunFreesItsConversationAndItsKey(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t))
 		p, keyed := w.start(), ids.Reserve(t.Context(), ids.Suffix())
 		earlier, err := p.query(t.Context(), Request{}, nil)
@@ -252,7 +253,7 @@ func TestAnAbandonedRunFreesItsConversationAndItsKey(t *testing.T) {
 }
 
 func TestShutdownLeavesNothingToWaitFor(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t), []string{"http_export", "http_payout"})
 		w.takes["http_export"], w.takes["http_payout"] = time.Minute, time.Minute
 		p := w.start()

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/fault"
 	"bancada/shared/ids"
 	"bancada/shared/store"
@@ -24,7 +24,7 @@ func (s unsure) Write(ctx context.Context, ops ...store.Op) error {
 }
 
 func TestAWriteWhoseReplyIsLostCountsOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t), []string{"http_charge"})
 		p := w.start()
 		p.journal.Store = unsure{p.journal.Store}
@@ -40,7 +40,7 @@ func TestAWriteWhoseReplyIsLostCountsOnce(t *testing.T) {
 // Each write in turn takes effect, and the store then fails for so long that its writer cannot
 // find that out. The caller asks again with the same Idempotency-Key until it is answered.
 func TestAnOutageAfterAnyWriteCountsAndSendsNothingTwice(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		ports := openFolder(t)
 		for _, length := range []time.Duration{900 * time.Millisecond, 20 * time.Second} {
 			for _, script := range [][][]string{nil, {{"http_charge"}, {"http_payout"}}, {{"http_payout"}}} {
@@ -76,7 +76,7 @@ func TestAnOutageAfterAnyWriteCountsAndSendsNothingTwice(t *testing.T) {
 }
 
 func TestAResultOutwaitsAnOutage(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t), []string{"http_payout"})
 		w.takes["http_payout"] = 2 * time.Minute
 		p := w.start()

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/fault"
 	"bancada/shared/webhook"
 )
@@ -21,7 +21,7 @@ func TestALongToolGetsItsTimeoutAndNoMore(t *testing.T) {
 		"it answers just late":    {180*time.Second + time.Millisecond, 180 * time.Second, CallUnknown},
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			fakeclock.Test(t, func(t *testing.T) {
 				w := newWorld(t, openFolder(t), []string{"http_payout"})
 				w.takes["http_payout"] = c.takes
 				r, err := w.start().query(t.Context(), Request{}, nil)
@@ -48,7 +48,7 @@ func TestACallerIsAnsweredInTimeAndTheRunGoesOn(t *testing.T) {
 		"the Lambda's deadline is nearer":  {slices.Repeat([][]string{{"http_charge"}}, 8), time.Minute, time.Minute - tidyTime},
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			fakeclock.Test(t, func(t *testing.T) {
 				w := newWorld(t, openFolder(t), c.script...)
 				w.takes["http_export"], w.takes["http_charge"] = 170*time.Second, 14500*time.Millisecond
 				p, began := w.start(), time.Now()
@@ -72,7 +72,7 @@ func TestACallerIsAnsweredInTimeAndTheRunGoesOn(t *testing.T) {
 }
 
 func TestAStepThatOutlastsTheRequestIsTakenBackAndRedone(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t))
 		w.thinks = func() time.Duration { return 2 * time.Minute }
 		p := w.start()
@@ -90,7 +90,7 @@ func TestAStepThatOutlastsTheRequestIsTakenBackAndRedone(t *testing.T) {
 }
 
 func TestASlowModelKeepsItsLease(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t), []string{"http_charge"})
 		w.thinks = func() time.Duration { return 100 * time.Second }
 		r, err := w.start().query(t.Context(), Request{}, nil)
@@ -101,7 +101,7 @@ func TestASlowModelKeepsItsLease(t *testing.T) {
 }
 
 func TestAnApprovalThatNeverComesIsADenial(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t), []string{"http_refund"})
 		p := w.start()
 		r, err := p.query(t.Context(), Request{}, nil)
@@ -120,7 +120,7 @@ func TestAnApprovalThatNeverComesIsADenial(t *testing.T) {
 }
 
 func TestALostWakeUpOnlyDelays(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t), []string{"http_refund"})
 		p, mute := w.start(), w.build()
 		mute.workflow = idle{}
@@ -135,7 +135,7 @@ func TestALostWakeUpOnlyDelays(t *testing.T) {
 }
 
 func TestACallbackAfterTheDeadlineChangesNothing(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t), []string{"http_render"})
 		p := w.start()
 		r, err := p.query(t.Context(), Request{Background: true}, nil)
@@ -152,7 +152,7 @@ func TestACallbackAfterTheDeadlineChangesNothing(t *testing.T) {
 }
 
 func TestARunEndsBeforeItsRecordsExpire(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		ports := openFolder(t)
 		ports.Config.Retention = 24 * time.Hour
 		w := newWorld(t, ports, []string{"http_refund"})
@@ -172,7 +172,7 @@ func TestARunEndsBeforeItsRecordsExpire(t *testing.T) {
 }
 
 func TestAStepMayHoldMoreCallsThanOneWrite(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t), slices.Repeat([]string{"http_charge"}, 130))
 		p := w.start()
 		r, err := p.query(t.Context(), Request{}, nil)
@@ -198,7 +198,7 @@ func TestAStepMayHoldMoreCallsThanOneWrite(t *testing.T) {
 }
 
 func TestAPlainTurnIsAtMostTwoWritesAndNoJob(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t))
 		p := w.start()
 		earlier, err := p.query(t.Context(), Request{}, nil)
@@ -222,7 +222,7 @@ func TestAPlainTurnIsAtMostTwoWritesAndNoJob(t *testing.T) {
 }
 
 func TestASlowFirstStepIsListedAndCanBeCancelled(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := newWorld(t, openFolder(t))
 		w.thinks = func() time.Duration { return time.Minute }
 		p, began := w.start(), time.Now()
@@ -244,7 +244,7 @@ func TestASlowFirstStepIsListedAndCanBeCancelled(t *testing.T) {
 }
 
 func TestTheModelIsSentEveryTurnUntilItExpires(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		ports := openFolder(t)
 		ports.Config.Retention = 35 * time.Hour
 		w := newWorld(t, ports)

@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/workflow"
 )
 
@@ -34,7 +34,7 @@ func step(t *testing.T, w workflow.Worker, c workflow.Cursor) (reply workflow.Re
 
 // Executions that began under one release are answered by the next.
 func TestTheProtocolIsPinned(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		w := worker(workflow.Plan{Until: time.Now().Add(1500 * time.Millisecond)}, nil)
 		got, err := w.Invoke(t.Context(), []byte(`{"op":"step","cursor":{"job":{"kind":"test","account":"acc_1","tenant":"t","id":"run_1"},"lap":2}}`))
 		const want = `{"next":"sleep","cursor":{"job":{"kind":"test","account":"acc_1","tenant":"t","id":"run_1"},"lap":2,` +
@@ -52,7 +52,7 @@ func TestNoExecutionReachesItsLimits(t *testing.T) {
 		"steps without end":     {},
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			fakeclock.Test(t, func(t *testing.T) {
 				c, began, names := workflow.Cursor{Job: job}, time.Now(), map[string]bool{}
 				for c.Lap < 3 {
 					reply := step(t, worker(plan, nil), c)
@@ -73,7 +73,7 @@ func TestNoExecutionReachesItsLimits(t *testing.T) {
 }
 
 func TestFailuresBackOffAndNeverEndAJob(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		c := workflow.Cursor{Job: job}
 		for i := range 100 {
 			// A worker with no handler is a release that was rolled back.

@@ -30,6 +30,21 @@ update_in_place = DynamoDBBackend.update_item
 DynamoDBBackend.update_item = update_item
 Table.__deepcopy__ = snapshot
 
+
+# A state that starts an execution capitalises its parameters, and the API does not.
+# moto passes them on as they are, so it can start none.
+def spell_for_the_api(self, parameters, **kwargs):
+    encode_input(self, parameters, **kwargs)
+    for name in list(parameters):
+        parameters[name[0].lower() + name[1:]] = parameters.pop(name)
+
+
+if "MOTO_PORT" in os.environ:  # Only a moto that runs state machines pays for their parser.
+    from moto.stepfunctions.parser.asl.component.state.exec.state_task.service.state_task_service_sfn import StateTaskServiceSfn
+
+    encode_input = StateTaskServiceSfn._normalise_parameters
+    StateTaskServiceSfn._normalise_parameters = spell_for_the_api
+
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
 server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
 server.start()

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/agenttool"
 	"bancada/shared/scope"
 )
@@ -35,7 +36,7 @@ func TestEveryDriverDialsThroughTheGivenDialer(t *testing.T) {
 
 func TestASilentServerCannotOutlastTheDeadline(t *testing.T) {
 	for driver := range drivers {
-		synctest.Test(t, func(t *testing.T) {
+		fakeclock.Test(t, func(t *testing.T) {
 			client := New(func(context.Context, string, string) (net.Conn, error) {
 				conn, _ := net.Pipe()
 				return conn, nil
@@ -52,7 +53,7 @@ func TestASilentServerCannotOutlastTheDeadline(t *testing.T) {
 }
 
 func TestConnectionsAreBounded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		s, done := newSlots(), make(chan struct{})
 		var open atomic.Int64
 		ask := func(account scope.AccountID, n int) int64 {

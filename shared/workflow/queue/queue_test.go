@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"bancada/infra/testtools/fakeclock"
 	"bancada/shared/fault"
 	"bancada/shared/store"
 	"bancada/shared/store/bolt"
@@ -68,7 +69,7 @@ func sleep(d time.Duration) {
 func TestContract(t *testing.T) {
 	for _, c := range workflowtest.Cases {
 		t.Run(c.Name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			fakeclock.Test(t, func(t *testing.T) {
 				c.Run(t, func(t *testing.T, handlers workflow.Handlers) workflowtest.Rig {
 					q := resume(t, open(t), handlers[job.Kind])
 					return workflowtest.Rig{Workflow: q, Await: func(workflow.Job) {
@@ -83,7 +84,7 @@ func TestContract(t *testing.T) {
 }
 
 func TestAJobRunsOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		var steps atomic.Int32
 		s := open(t)
 		q := resume(t, s, counting(&steps))
@@ -110,7 +111,7 @@ func TestAJobRunsOnce(t *testing.T) {
 }
 
 func TestATimerOfYearsSurvivesARestart(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		const year = 365 * 24 * time.Hour
 		var steps atomic.Int32
 		s, later := open(t), job
@@ -131,7 +132,7 @@ func TestATimerOfYearsSurvivesARestart(t *testing.T) {
 }
 
 func TestAJobStartedWhileStoppedRunsAtTheNextResume(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		var steps atomic.Int32
 		s := open(t)
 		q := resume(t, s, counting(&steps))
@@ -148,7 +149,7 @@ func TestAJobStartedWhileStoppedRunsAtTheNextResume(t *testing.T) {
 }
 
 func TestStopGivesTasksTheirGrace(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		var steps, finished, cancelled atomic.Int32
 		s := open(t)
 		q := resume(t, s, workflow.Handler{
@@ -198,7 +199,7 @@ func (s *unsure) Write(ctx context.Context, ops ...store.Op) error {
 }
 
 func TestWritesThatSucceedAndReportFailure(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		var steps atomic.Int32
 		q := resume(t, &unsure{Store: open(t)}, counting(&steps))
 		if err := q.Start(t.Context(), job); !errors.Is(err, fault.ServiceUnavailable) {
@@ -212,7 +213,7 @@ func TestWritesThatSucceedAndReportFailure(t *testing.T) {
 }
 
 func TestThousandsOfJobsWaitWithoutGoroutines(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	fakeclock.Test(t, func(t *testing.T) {
 		const jobs = 3000
 		var tokens sync.Map
 		q := resume(t, open(t), workflow.Handler{
