@@ -163,6 +163,7 @@ func TestRacingDriversNeverBothDispatch(t *testing.T) {
 		ports, takeovers := openFolder(t), 0
 		for seed := range uint64(30) {
 			w := newWorld(t, ports, []string{"http_charge", "http_charge"}, []string{"http_payout", "http_charge", "http_export"}, []string{"http_charge"})
+			w.stalls = true
 			var mu sync.Mutex
 			random := rand.New(rand.NewPCG(seed, 1))
 			racer := func() *process {

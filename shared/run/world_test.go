@@ -61,6 +61,8 @@ type world struct {
 	// thinks is how long the model takes, and takes how long each tool does.
 	thinks func() time.Duration
 	takes  map[string]time.Duration
+	// stalls is set where a driver can be charged for an answer and then fail to store it.
+	stalls bool
 
 	mu sync.Mutex
 	// received has the id of each request that an endpoint got, by the place of its call in the script.
@@ -268,8 +270,13 @@ func (p *process) audit(v View) {
 	}
 	rows, err := usage.Report(t.Context(), w.ports.Store, w.caller.Scope, usage.Question{From: v.CreatedAt.Add(-time.Hour), To: time.Now().Add(time.Hour), Zone: time.UTC})
 	must(t, err)
-	if want := int64(len(v.Steps) * tokensPerStep); len(rows) != 1 || rows[0].Runs != 1 || rows[0].InputTokens+rows[0].OutputTokens != want || v.Usage.TotalTokens != want {
-		t.Errorf("usage is %+v and the run's is %+v, want one run of %d tokens", rows, v.Usage, want)
+	got, least := v.Usage.TotalTokens, int64(len(v.Steps)*tokensPerStep)
+	most := least
+	if w.stalls {
+		most = int64(len(w.asked) * tokensPerStep)
+	}
+	if len(rows) != 1 || rows[0].Runs != 1 || rows[0].InputTokens+rows[0].OutputTokens != got || got < least || got > most {
+		t.Errorf("usage is %+v and the run's is %+v, want one run of %d to %d tokens", rows, v.Usage, least, most)
 	}
 	c, err := p.conversations.Get(t.Context(), w.caller.Scope, *v.ConversationID)
 	if must(t, err); c.RunID != "" || c.Turns != 1 {
