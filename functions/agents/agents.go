@@ -16,6 +16,7 @@ import (
 	"bancada/shared/resource"
 	"bancada/shared/shape"
 	"bancada/shared/store"
+	"bancada/shared/tool"
 )
 
 type api struct {
@@ -26,7 +27,7 @@ type api struct {
 
 // Routes registers the family's routes.
 func Routes(r *httpapi.Router, p platform.Ports) error {
-	editor, err := agent.NewEditor(p)
+	editor, err := agent.NewEditor(p, tool.CheckSchema)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"bancada/shared/account"
 	"bancada/shared/fault"
-	"bancada/shared/tool"
 )
 
 // check applies the rules that the fields' tags cannot state. It looks only at what
@@ -51,7 +50,7 @@ func (e Editor) checkConfiguration(plan account.Limits, was, c Configuration) er
 		}
 	}
 	if !bytes.Equal(c.ResponseSchema, was.ResponseSchema) {
-		if err := tool.CheckSchema(c.ResponseSchema); err != nil {
+		if err := e.checkSchema(c.ResponseSchema); err != nil {
 			f := fault.From(err)
 			return fault.ValidationFailed.Field("response_schema", "%s", strings.TrimPrefix(f.Message, "input_schema: ")).With(f.Extras)
 		}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"bancada/shared/account"
@@ -22,12 +23,15 @@ type Editor struct {
 	catalog  *catalog.Catalog
 	guard    *egress.Guard
 	workflow workflow.Workflow
+	// checkSchema is handed in: the validator takes milliseconds to load, which every
+	// function that merely reads an agent would pay at its cold start.
+	checkSchema func(json.RawMessage) error
 }
 
 // NewEditor returns an Editor. Its error is a fault in the operator's file.
-func NewEditor(p platform.Ports) (Editor, error) {
+func NewEditor(p platform.Ports, checkSchema func(json.RawMessage) error) (Editor, error) {
 	models, err := catalog.New(p.Config.File)
-	return Editor{NewStore(p.Store), models, egress.New(p.Config.AllowNetworks), p.Workflow}, err
+	return Editor{NewStore(p.Store), models, egress.New(p.Config.AllowNetworks), p.Workflow, checkSchema}, err
 }
 
 // Create makes an agent. born returns the ops for what every agent starts with.

@@ -23,8 +23,8 @@ import (
 const (
 	// DefaultModel is used when neither the request nor the account names one.
 	DefaultModel = "gpt-image-2"
-	// drawTimeout leaves time to save the image and answer within a request's 280 seconds.
-	drawTimeout = 240 * time.Second
+	// DrawTimeout leaves time to save the image and answer within a request's 280 seconds.
+	DrawTimeout = 240 * time.Second
 	// maxReferenceBytes keeps a request, with its base64, inside a small Lambda's memory.
 	maxReferenceBytes = 20 << 20
 )
@@ -163,10 +163,10 @@ func (st *Studio) choose(ctx context.Context, s scope.Scope, a account.Account, 
 }
 
 func (st *Studio) draw(ctx context.Context, m catalog.ImageModel, c *gateway.Credential, d llm.Drawing) (drawn llm.Drawn, err error) {
-	timed, cancel := context.WithTimeout(ctx, drawTimeout)
+	timed, cancel := context.WithTimeout(ctx, DrawTimeout)
 	defer cancel()
 	err = st.gateway.Send(timed, c, func(t llm.Target) (err error) {
-		t.Model, t.Stall = m.Upstream, drawTimeout
+		t.Model, t.Stall = m.Upstream, DrawTimeout
 		drawn, err = st.gateway.Client.Draw(timed, t, d)
 		return err
 	}, func(e *llm.Error) bool {
@@ -176,7 +176,7 @@ func (st *Studio) draw(ctx context.Context, m catalog.ImageModel, c *gateway.Cre
 	e, failed := errors.AsType[*llm.Error](err)
 	switch {
 	case !failed && err != nil && ctx.Err() == nil && timed.Err() != nil:
-		return drawn, fault.ImageProviderUnavailable.New("the provider made no image in %v", drawTimeout)
+		return drawn, fault.ImageProviderUnavailable.New("the provider made no image in %v", DrawTimeout)
 	case !failed:
 		return drawn, err
 	case e.Class == llm.ClassCredential || e.Class == llm.ClassQuota:

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"bancada/shared/account"
 	"bancada/shared/blob"
 	"bancada/shared/fault"
 	"bancada/shared/llm"
@@ -66,10 +65,9 @@ func GenerationID(assetID string) string { return "gen" + strings.TrimPrefix(ass
 
 // Studio makes and keeps images. It is safe for concurrent use.
 type Studio struct {
-	gateway  *gateway.Gateway
-	assets   resource.Collection[File]
-	blobs    blob.Store
-	accounts account.Store
+	gateway *gateway.Gateway
+	assets  resource.Collection[File]
+	blobs   blob.Store
 }
 
 // New does no I/O. It fails when the operator's file is wrong.
@@ -78,7 +76,7 @@ func New(p platform.Ports) (*Studio, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Studio{g, kind.In(p.Store), p.Blobs, account.NewStore(p.Store)}, nil
+	return &Studio{g, kind.In(p.Store), p.Blobs}, nil
 }
 
 func blobKey(s scope.Scope, assetID string) string {

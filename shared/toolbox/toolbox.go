@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 
+	"bancada/shared/account"
 	"bancada/shared/agent"
 	"bancada/shared/agenttool"
 	"bancada/shared/dispatch"
@@ -38,8 +39,8 @@ func New(p platform.Ports) (*Toolbox, error) {
 	b.builtins = []dispatch.Builtin{
 		loadSkill(b.skills),
 		searchKnowledge(knowledge.New(p.Store, p.Blobs)),
-		event.New(p).Tool(),
-		studio.Tool(),
+		scheduleEvent(event.New(p)),
+		painter{studio, account.NewStore(p.Store)}.tool(),
 	}
 	b.Dispatcher = dispatch.New(p, b.builtins...)
 	return b, nil

@@ -8,15 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"bancada/shared/dispatch"
 	"bancada/shared/fault"
 	"bancada/shared/ids"
+	"bancada/shared/signature"
 	"bancada/shared/store"
 	"bancada/shared/workflow"
 )
-
-// ToolName is the name of the built-in.
-const ToolName = "schedule_event"
 
 const (
 	// A time just past means "now": the model took a moment to answer.
@@ -24,23 +21,18 @@ const (
 	maxYears = 10
 )
 
-const schema = `{"type":"object","required":["title","at"],"properties":{
-"title":{"type":"string","minLength":1,"maxLength":200,"description":"What the event is, in a few words."},
-"at":{"type":"string","description":"When it happens, in RFC 3339 with the user's offset, such as 2030-01-31T09:00:00-03:00."},
-"notes":{"type":"string","maxLength":4000,"description":"Anything that will be needed then."}}}`
-
-// Tool returns the built-in that schedules an event.
-func (c Calendar) Tool() dispatch.Builtin {
-	return dispatch.Builtin{
-		Name: ToolName, Label: "Schedule an event", Schema: json.RawMessage(schema), Idempotent: true, Run: c.schedule,
-		Description: "Schedules an appointment, a reminder or a follow-up for a time in the future.",
-	}
+// Request is a model's call for an event.
+type Request struct {
+	signature.Identity
+	CallID, PublicURL string
+	// Arguments has a title, an at and perhaps notes.
+	Arguments json.RawMessage
 }
 
-// schedule names the event after its call, so a repeated call finds the event that it made.
-func (c Calendar) schedule(ctx context.Context, call dispatch.Call, _ json.RawMessage) (string, error) {
+// Schedule returns what the model is told. The event is named after its call, so a repeated call finds it.
+func (c Calendar) Schedule(ctx context.Context, call Request) (string, error) {
 	id := ids.New("evt")
-	if _, suffix, ok := strings.Cut(call.ID, "_"); ok {
+	if _, suffix, ok := strings.Cut(call.CallID, "_"); ok {
 		id = "evt_" + suffix
 	}
 	var r store.Record[record]
@@ -70,7 +62,7 @@ func (c Calendar) schedule(ctx context.Context, call dispatch.Call, _ json.RawMe
 	return string(result), err
 }
 
-func parse(id string, call dispatch.Call) (record, error) {
+func parse(id string, call Request) (record, error) {
 	var args struct {
 		Title string `json:"title"`
 		At    string `json:"at"`

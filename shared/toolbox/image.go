@@ -1,53 +1,61 @@
-package image
+package toolbox
 
 import (
 	"context"
 	"encoding/json"
 	"time"
 
+	"bancada/shared/account"
 	"bancada/shared/builtin"
 	"bancada/shared/dispatch"
 	"bancada/shared/fault"
+	"bancada/shared/image"
 	"bancada/shared/shape"
 )
 
 // The model chooses no size, model or reference: those are the account's decisions about cost.
-const toolSchema = `{"type":"object","required":["prompt"],"properties":{` +
+const imageSchema = `{"type":"object","required":["prompt"],"properties":{` +
 	`"prompt":{"type":"string","minLength":1,"maxLength":32000,"description":"What the image should show, in detail."},` +
 	`"aspect":{"type":"string","enum":["square","landscape","portrait"],"description":"The default is square."},` +
 	`"quality":{"type":"string","enum":["low","medium","high"],"description":"The default is medium. High costs about four times as much."}}}`
 
-// Tool returns the generate_image built-in. It spends money, so it is never repeated.
-func (st *Studio) Tool() dispatch.Builtin {
+// painter carries out generate_image.
+type painter struct {
+	studio   *image.Studio
+	accounts account.Store
+}
+
+// tool spends money, so it is never repeated.
+func (p painter) tool() dispatch.Builtin {
 	return dispatch.Builtin{
 		Name: builtin.GenerateImage, Label: "Generate image",
 		Description: "Makes a real image from a description, and returns a link to it that lasts an hour. Give the user that link exactly as it is.",
-		Schema:      json.RawMessage(toolSchema),
-		Timeout:     drawTimeout + 30*time.Second,
-		Run:         st.run,
+		Schema:      json.RawMessage(imageSchema),
+		Timeout:     image.DrawTimeout + 30*time.Second,
+		Run:         p.run,
 	}
 }
 
-func (st *Studio) run(ctx context.Context, call dispatch.Call, _ json.RawMessage) (string, error) {
+func (p painter) run(ctx context.Context, call dispatch.Call, _ json.RawMessage) (string, error) {
 	// By exact name: a struct would also read "Quality", which the schema has not checked.
 	var args map[string]any
 	if err := json.Unmarshal(call.Arguments, &args); err != nil {
 		return "", err
 	}
-	var req GenerationRequest
+	var req image.GenerationRequest
 	req.Prompt, _ = args["prompt"].(string)
 	req.Aspect, _ = args["aspect"].(string)
 	req.Quality, _ = args["quality"].(string)
-	owner, err := st.accounts.Get(ctx, call.Account)
+	owner, err := p.accounts.Get(ctx, call.Account)
 	if err != nil {
 		return "", err
 	}
 	s := call.Scope()
-	asset, err := st.Generate(ctx, Maker{s, owner.Value, call.AgentID, call.StreamID}, req)
+	asset, err := p.studio.Generate(ctx, image.Maker{Scope: s, Account: owner.Value, AgentID: call.AgentID, RunID: call.StreamID}, req)
 	if err != nil {
 		return "", err
 	}
-	result, err := st.Result(ctx, s, call.PublicURL, asset)
+	result, err := p.studio.Result(ctx, s, call.PublicURL, asset)
 	if err != nil {
 		return "", fault.ImageNotSaved.New("the image was made as asset %s, but no link to it could be signed", asset.ID).Because(err)
 	}
