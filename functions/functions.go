@@ -3,8 +3,6 @@
 package functions
 
 import (
-	"fmt"
-
 	"bancada/functions/accounts"
 	"bancada/functions/activity"
 	"bancada/functions/agents"
@@ -53,7 +51,7 @@ func Router(p platform.Ports) (*httpapi.Router, error) {
 	r := httpapi.NewRouter(p)
 	for _, f := range Families {
 		if err := f.Routes(r, p); err != nil {
-			return nil, fmt.Errorf("%s: %w", f.Name, err)
+			return nil, err
 		}
 	}
 	return r, nil

@@ -73,6 +73,10 @@ func (c *Catalog) list(p *Provider) {
 func (c *Catalog) apply(change config.Provider) error {
 	p := c.Provider(change.Provider)
 	if p == nil {
+		// As a new provider, it would leave the one that was meant as it is.
+		if i := slices.IndexFunc(c.providers, func(p *Provider) bool { return strings.EqualFold(p.Name, change.Provider) }); i >= 0 {
+			return fmt.Errorf("write it as %q, or choose another name", c.providers[i].Name)
+		}
 		p = &Provider{Name: change.Provider, Label: change.Provider, Stall: 2 * time.Minute}
 		p.unlisted = Model{
 			Provider: p, ProviderName: p.Name, Sampling: samplingSettings,

@@ -23,6 +23,7 @@ func TestAMistakeInTheOperatorsFileIsNamed(t *testing.T) {
 		"providers: [{provider: local, wire: chat, base_url: '127.0.0.1'}]":                 "base_url must be",
 		"providers: [{provider: xai, models: [{id: grok-4.20, input_cost_per_1m: -1}]}]":    `model "grok-4.20": -1 is not a price`,
 		"providers: [{provider: kimi, models: [{id: k3, default_thinking_effort: xhigh}]}]": "not in thinking_efforts",
+		"providers: [{provider: OpenAI, wire: chat, base_url: 'http://127.0.0.1/v1'}]":      `write it as "openai"`,
 		"default_fallbacks: [gpt-4o]": "default_fallbacks[0]",
 	} {
 		file, err := config.ParseFile([]byte(text))

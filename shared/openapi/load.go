@@ -57,6 +57,10 @@ func load(data []byte) (doc *openapi3.T, err error) {
 		if r := recover(); r != nil { // The library trusts its input more than we can.
 			doc, err = nil, fmt.Errorf("the document is malformed: %v", r)
 		}
+		// The library reports two attempts at reading, and the second says where.
+		if _, where, ok := strings.Cut(fmt.Sprint(err), "construct errors:"); ok {
+			err = fmt.Errorf("a value has the wrong type:%s", where)
+		}
 	}()
 	if !swagger {
 		return openapi3.NewLoader().LoadFromData(yamljson.JSON(root))

@@ -245,7 +245,7 @@ func TestADocumentThatCannotBeUsedIsRefusedWithTheCause(t *testing.T) {
 		"openapi: 4.0.0":                         `version "4.0.0" is not supported`,
 		head:                                     "no operations",
 		head + "paths:\n  /x: [":                 "line 4",
-		head + "paths:\n  /x:\n    get: 3":       "line 5",
+		head + "paths:\n  /x:\n    get: 3":       "wrong type: line 5",
 		head + "paths: {/x: {$ref: other.yaml}}": "never fetched",
 		"openapi: 3.0.0\npaths: {/x: {get: {}}}": "give the integration a base_url",
 		"openapi: 3.0.0\nservers: [{url: 'https://a.example/${secret:K}'}]\npaths: {/x: {get: {}}}": "not a whole address",

@@ -11,6 +11,7 @@ import (
 
 	"bancada/shared/fault"
 	"bancada/shared/shape"
+	"bancada/shared/yamljson"
 )
 
 var frontMatter = sync.OnceValue(func() *regexp.Regexp {
@@ -29,8 +30,12 @@ func ParseMarkdown(text string) (Definition, []fault.Warning, error) {
 		Description string               `yaml:"description"`
 		Others      map[string]yaml.Node `yaml:",inline"`
 	}
-	if err := yaml.Unmarshal([]byte(parts[1]), &head); err != nil {
-		return Definition{}, nil, fault.ValidationFailed.New("the front matter cannot be read (quote a value that holds a colon): %v", err)
+	root, err := yamljson.Parse([]byte(parts[1]))
+	if err == nil {
+		err = root.Decode(&head)
+	}
+	if err != nil {
+		return Definition{}, nil, fault.ValidationFailed.New("the front matter cannot be read: %v", err)
 	}
 	var warnings []fault.Warning
 	if len(head.Others) > 0 {

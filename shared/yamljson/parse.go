@@ -92,15 +92,33 @@ func syntaxError(text []byte, err error) error {
 			return &Error{Line: bytes.Count(text[:max(e.Offset-1, 0)], []byte("\n")) + 1, Message: e.Error()}
 		}
 	}
+	if bytes.HasPrefix(text, []byte("```")) {
+		return &Error{Line: 1, Message: "remove the Markdown fence (```) around the text"}
+	}
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 0
 	if _, err := fmt.Sscanf(message, "line %d:", &line); err != nil {
 		return errors.New(message)
 	}
 	_, message, _ = strings.Cut(message, ": ")
-	if lines := bytes.Split(text, []byte("\n")); line <= len(lines) && bytes.HasPrefix(bytes.TrimLeft(lines[line-1], " "), []byte("\t")) {
-		message += " (indent with spaces, not tabs)"
+	return &Error{Line: line, Message: message + advice(text, line, message)}
+}
+
+// advice names a likely cause that the parser's message does not, and that may not be visible.
+func advice(text []byte, line int, message string) string {
+	lines := bytes.Split(text, []byte("\n"))
+	if line <= len(lines) && bytes.HasPrefix(bytes.TrimLeft(lines[line-1], " "), []byte("\t")) {
+		return " (indent with spaces, not tabs)"
 	}
-	return &Error{Line: line, Message: message}
+	// The parser notices only on a later line that a key was not one.
+	for n := max(line-1, 1); n <= min(line, len(lines)); n++ {
+		if bytes.ContainsRune(lines[n-1], '\u00a0') {
+			return fmt.Sprintf(" (line %d has a no-break space, as text copied from a page can)", n)
+		}
+	}
+	if strings.HasPrefix(message, "mapping values") {
+		return " (check the indent, and quote a value that holds a colon)"
+	}
+	return ""
 }
 
 func parseJSON(text []byte) (*yaml.Node, error) {
