@@ -28,11 +28,11 @@ func (b bench) growth(ctx context.Context) error {
 			return err
 		}
 	}
-	for range b.rounds {
+	for range b.rounds * turnsPerRound {
 		for p := range probes[0] {
 			for _, side := range probes {
 				// Few calls, so that the probes themselves hardly add to the data.
-				ms, err := side[p].request.latency(ctx, 41)
+				ms, err := side[p].request.latency(ctx, 9)
 				if err != nil {
 					return err
 				}
@@ -43,7 +43,7 @@ func (b bench) growth(ctx context.Context) error {
 	header("Request, ms", fmt.Sprint(smallSize, " of each"), fmt.Sprint(10*smallSize, " of each"), "Ratio")
 	for p, small := range probes[0] {
 		large := probes[1][p]
-		row(small.name, small.times.show(2), large.times.show(2), fmt.Sprintf("%.2f", large.times.median()/small.times.median()))
+		row(small.name, small.times.show(2), large.times.show(2), large.times.over(small.times).show(2))
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ func main() {
 	var b bench
 	flag.StringVar(&b.binary, "bancada", "", "the binary to measure")
 	flag.StringVar(&b.peers, "peers", "", "the node_modules folder that holds the peers")
-	flag.IntVar(&b.rounds, "rounds", 5, "how many times each figure is taken")
+	flag.IntVar(&b.rounds, "rounds", 5, "how many rounds of five turns each side takes")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -59,14 +59,22 @@ func (b bench) run(only []string) (err error) {
 	return nil
 }
 
-// samples is one figure, taken once in each round.
+// samples is one figure, taken many times.
 type samples []float64
 
-func (s samples) median() float64 { return slices.Sorted(slices.Values(s))[len(s)/2] }
+// over returns the ratio of each sample to the one that was taken beside it.
+func (s samples) over(other samples) samples {
+	ratios := make(samples, len(s))
+	for i := range s {
+		ratios[i] = s[i] / other[i]
+	}
+	return ratios
+}
 
-// show gives the median and the range.
+// show gives the median and the quartiles.
 func (s samples) show(decimals int) string {
-	return fmt.Sprintf("%.*f (%.*f–%.*f)", decimals, s.median(), decimals, slices.Min(s), decimals, slices.Max(s))
+	sorted := slices.Sorted(slices.Values(s))
+	return fmt.Sprintf("%.*f (%.*f–%.*f)", decimals, sorted[len(s)/2], decimals, sorted[len(s)/4], decimals, sorted[len(s)*3/4])
 }
 
 func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }

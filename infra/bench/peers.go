@@ -58,7 +58,7 @@ bodyParams: [{name: id, type: string, description: Order id.}]
 	if err := d.addTool(ctx, "http_get_order"); err != nil {
 		return err
 	}
-	return b.compare(ctx, "MCP `tools/call`", 10_000,
+	return b.compare(ctx, "MCP `tools/call`", 2000,
 		request{http.MethodPost, b.standIn + "/orders", nil, `{"id":"` + order + `"}`, order},
 		&side{name: "Bancada", process: d.process, request: d.request(http.MethodPost, "/v1/mcp", toolCall("http_get_order"), order)},
 		&side{name: "MCP Toolbox", process: peer, request: request{http.MethodPost, peer.url + "/mcp", nil, toolCall("get_order"), order}})
@@ -80,7 +80,7 @@ func (b bench) besidePortkey(ctx context.Context) error {
 		return err
 	}
 	routing := map[string]string{"X-Portkey-Provider": "openai", "X-Portkey-Custom-Host": b.standIn + "/v1", "Authorization": "Bearer stand-in-key"}
-	return b.compare(ctx, "`/v1/chat/completions`", 4000,
+	return b.compare(ctx, "`/v1/chat/completions`", 800,
 		request{http.MethodPost, b.standIn + "/v1/chat/completions", nil, chat("instant"), answer},
 		&side{name: "Bancada", process: d.process, request: d.request(http.MethodPost, "/v1/chat/completions", chat(agent), answer)},
 		&side{name: "Portkey", process: peer, request: request{http.MethodPost, peer.url + "/v1/chat/completions", routing, chat("instant"), answer}})
@@ -94,25 +94,28 @@ type side struct {
 	added, rate, resident samples
 }
 
-// compare lets the two take turns, so that a busy spell of the machine hits both.
+// turnsPerRound keeps each turn to about a second: a shared machine's speed drifts within several.
+const turnsPerRound = 5
+
+// compare lets the two take turns, and sets each turn against the other side's next to it.
 func (b bench) compare(ctx context.Context, work string, calls int, direct request, ours, peer *side) error {
-	for round := range b.rounds + 1 {
+	for turn := range (b.rounds + 1) * turnsPerRound {
 		for _, s := range []*side{ours, peer} {
-			base, baseErr := direct.latency(ctx, 1000)
-			through, throughErr := s.request.latency(ctx, 1000)
+			base, baseErr := direct.latency(ctx, 200)
+			through, throughErr := s.request.latency(ctx, 200)
 			rate, rateErr := s.request.throughput(ctx, calls)
 			resident, residentErr := s.process.megabytes("VmRSS")
 			if err := errors.Join(baseErr, throughErr, rateErr, residentErr); err != nil {
 				return err
 			}
-			if round > 0 { // The first warms up.
+			if turn >= turnsPerRound { // The first round warms up.
 				s.added, s.rate, s.resident = append(s.added, through-base), append(s.rate, rate), append(s.resident, resident)
 			}
 		}
 	}
 	header(work, ours.name, peer.name, "Ratio")
 	line := func(what string, decimals int, a, b samples) {
-		row(what, a.show(decimals), b.show(decimals), fmt.Sprintf("%.2f", a.median()/b.median()))
+		row(what, a.show(decimals), b.show(decimals), a.over(b).show(2))
 	}
 	line("Calls a second, 16 clients", 0, ours.rate, peer.rate)
 	line("Added latency, one client, ms", 2, ours.added, peer.added)
