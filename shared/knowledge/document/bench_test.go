@@ -61,6 +61,7 @@ func (m *meteredBlobs) Get(ctx context.Context, key string) ([]byte, error) {
 func BenchmarkKnowledge(b *testing.B) {
 	l, w := newLibrary(b), newWriter()
 	adding := func(b *testing.B) {
+		b.ReportAllocs()
 		l.folder.DB.DB().NoSync = false
 		var added []string
 		for b.Loop() {
