@@ -58,6 +58,7 @@ func TestSkillFile(t *testing.T) {
 		d.Delete("/v1/skills/" + id).Want(204)
 	}
 	d.Post("/v1/skills", "---\nname: a\ndescription: b\nlicense: MIT\n---\nc").Want(201).Has(`{"warnings":[{"code":"FRONT_MATTER_IGNORED"}]}`)
+	d.Post("/v1/skills", "---\nname: hinted\ndescription: b\nargument-hint: {{file}}\n---\nc").Want(201).Has(`{"warnings":[{"code":"FRONT_MATTER_IGNORED"}]}`)
 	for file, says := range map[string]string{
 		"# No front matter":                        "front matter",
 		"---\nname: b\n---\n":                      "body",

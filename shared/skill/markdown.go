@@ -30,12 +30,10 @@ func ParseMarkdown(text string) (Definition, []fault.Warning, error) {
 		Description string               `yaml:"description"`
 		Others      map[string]yaml.Node `yaml:",inline"`
 	}
-	root, err := yamljson.Parse([]byte(parts[1]))
-	if err == nil {
-		err = root.Decode(&head)
-	}
-	if err != nil {
-		return Definition{}, nil, fault.ValidationFailed.New("the front matter cannot be read: %v", err)
+	// Not yamljson.Parse, which would also judge the keys that are ignored.
+	front := []byte(parts[1])
+	if err := yaml.Unmarshal(front, &head); err != nil {
+		return Definition{}, nil, fault.ValidationFailed.New("the front matter cannot be read: %v", yamljson.SyntaxError(front, err))
 	}
 	var warnings []fault.Warning
 	if len(head.Others) > 0 {

@@ -75,7 +75,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(text, err)
+			return nil, SyntaxError(text, err)
 		case IsNull(doc.Content[0]):
 		case root != nil:
 			return nil, At(&doc, "a second document starts here; a file holds one")
@@ -85,7 +85,8 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	}
 }
 
-func syntaxError(text []byte, err error) error {
+// SyntaxError rewords the YAML parser's error about text, with its likely cause.
+func SyntaxError(text []byte, err error) error {
 	// What opens like JSON was meant as JSON, whose parser says better what is wrong with it.
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		if e, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
