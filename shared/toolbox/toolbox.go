@@ -40,7 +40,7 @@ func New(p platform.Ports) (*Toolbox, error) {
 		loadSkill(b.skills),
 		searchKnowledge(knowledge.New(p.Store, p.Blobs)),
 		scheduleEvent(event.New(p)),
-		painter{studio, account.NewStore(p.Store)}.tool(),
+		generateImage(studio, account.NewStore(p.Store)),
 	}
 	b.Dispatcher = dispatch.New(p, b.builtins...)
 	return b, nil
