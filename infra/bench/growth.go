@@ -28,7 +28,7 @@ func (b bench) growth(ctx context.Context) error {
 			return err
 		}
 	}
-	for range b.rounds * turnsPerRound {
+	for range b.turns {
 		for p := range probes[0] {
 			for _, side := range probes {
 				// Few calls, so that the probes themselves hardly add to the data.

@@ -17,7 +17,7 @@ import (
 // bench is what every measurement needs.
 type bench struct {
 	binary, peers, dir string
-	rounds             int
+	turns              int
 	standIn            string
 }
 
@@ -25,7 +25,7 @@ func main() {
 	var b bench
 	flag.StringVar(&b.binary, "bancada", "", "the binary to measure")
 	flag.StringVar(&b.peers, "peers", "", "the node_modules folder that holds the peers")
-	flag.IntVar(&b.rounds, "rounds", 5, "how many rounds of five turns each side takes")
+	flag.IntVar(&b.turns, "turns", 25, "how many times each figure is taken")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

@@ -94,12 +94,12 @@ type side struct {
 	added, rate, resident samples
 }
 
-// turnsPerRound keeps each turn to about a second: a shared machine's speed drifts within several.
-const turnsPerRound = 5
+const warmUpTurns = 5
 
 // compare lets the two take turns, and sets each turn against the other side's next to it.
+// A turn lasts about a second, since a shared machine's speed drifts within several.
 func (b bench) compare(ctx context.Context, work string, calls int, direct request, ours, peer *side) error {
-	for turn := range (b.rounds + 1) * turnsPerRound {
+	for turn := range warmUpTurns + b.turns {
 		for _, s := range []*side{ours, peer} {
 			base, baseErr := direct.latency(ctx, 200)
 			through, throughErr := s.request.latency(ctx, 200)
@@ -108,7 +108,7 @@ func (b bench) compare(ctx context.Context, work string, calls int, direct reque
 			if err := errors.Join(baseErr, throughErr, rateErr, residentErr); err != nil {
 				return err
 			}
-			if turn >= turnsPerRound { // The first round warms up.
+			if turn >= warmUpTurns {
 				s.added, s.rate, s.resident = append(s.added, through-base), append(s.rate, rate), append(s.resident, resident)
 			}
 		}
