@@ -65,12 +65,8 @@ func (a api) createToken(ctx context.Context, c account.Caller, in struct{ Body 
 	}
 	t, err := a.accounts.TenantFor(ctx, c, token.AgentID, in.Body.Tenant, func() (_, id scope.TenantID, _ error) {
 		agent, err := a.agents.Runnable(ctx, c.Scope, token.AgentID)
-		reach := c.Scope
-		if agent.Tenant != scope.AccountWide {
-			reach = reach.Narrow(agent.Tenant)
-		}
 		if err == nil {
-			id, err = reach.Place(in.Body.Tenant)
+			id, err = c.Scope.Under(agent.Tenant).Place(in.Body.Tenant)
 		}
 		return agent.Tenant, id, err
 	})

@@ -34,7 +34,7 @@ type aboutUser struct {
 
 // user finds the tenant as a run does: the agent's, else the key's, else the request's. a may be the zero Agent.
 func (in aboutUser) user(c account.Caller, a agent.Agent) (memory.User, error) {
-	reach := agent.Reach(c.Scope, a)
+	reach := c.Scope.Under(a.Tenant)
 	tenant, err := reach.Place(in.Tenant)
 	return memory.User{Scope: reach.Narrow(tenant), ID: in.UserID}, err
 }

@@ -2,15 +2,15 @@ package activity
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/shape"
 	"bancada/shared/base/timezone"
 	"bancada/shared/platform/resource"
 	"bancada/shared/tenancy/account"
@@ -71,8 +71,7 @@ func (a api) usage(ctx context.Context, c account.Caller, in usageInput) (resour
 // usageSource resumes after a group, not an offset: new groups appear between pages.
 func usageSource(rows []usage.Row) resource.Source[usage.Row] {
 	position := func(r usage.Row) string {
-		sum := sha256.Sum256([]byte(scope.Join(r.Day, string(r.Tenant), r.Agent, r.Model+r.Version)))
-		return hex.EncodeToString(sum[:12])
+		return ids.Digest(scope.Join(r.Day, string(r.Tenant), r.Agent, r.Model+r.Version), 12)
 	}
 	return func(after string, _ int) iter.Seq2[resource.Row[usage.Row], error] {
 		return func(yield func(resource.Row[usage.Row], error) bool) {
@@ -95,10 +94,8 @@ func usageSource(rows []usage.Row) resource.Source[usage.Row] {
 func usageView(r usage.Row, by usage.By) Usage {
 	group := map[string]*string{}
 	show := func(wanted bool, name, value string) {
-		if wanted && value == "" {
-			group[name] = nil
-		} else if wanted {
-			group[name] = &value
+		if wanted {
+			group[name] = shape.OrNull(value)
 		}
 	}
 	show(by.Agent, "agent", r.Agent)

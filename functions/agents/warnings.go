@@ -14,7 +14,7 @@ import (
 
 // warnings lists what is legal in an agent but will not do what its author hopes.
 func (a api) warnings(ctx context.Context, c account.Caller, e agent.Agent, documents int) ([]fault.Warning, error) {
-	d, reach := e.Value, agent.Reach(c.Scope, e)
+	d, reach := e.Value, c.Scope.Under(e.Tenant)
 	warnings := settingsWarnings(d.Configuration.Settings)
 
 	tools, err := tool.Kind.In(a.store).Find(ctx, reach, d.Tools...)

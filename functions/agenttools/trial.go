@@ -6,7 +6,6 @@ import (
 
 	"bancada/shared/api/httpapi"
 	"bancada/shared/base/fault"
-	"bancada/shared/run/toolbox"
 	"bancada/shared/tenancy/account"
 	"bancada/shared/tool"
 	"bancada/shared/tool/dispatch"
@@ -31,7 +30,7 @@ func (h routes) test(ctx context.Context, c account.Caller, in struct {
 	if err != nil {
 		return dispatch.Report{}, err
 	}
-	tenant, err := toolbox.TenantOf(c.Scope, o.Tenant, in.Body.TenantExternalID)
+	tenant, err := c.Scope.Under(o.Tenant).Place(in.Body.TenantExternalID)
 	if err != nil {
 		return dispatch.Report{}, err
 	}

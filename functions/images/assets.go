@@ -14,6 +14,7 @@ import (
 
 	"bancada/shared/api/httpapi"
 	"bancada/shared/base/fault"
+	"bancada/shared/base/shape"
 	"bancada/shared/models/asset"
 	"bancada/shared/models/image"
 	"bancada/shared/platform/resource"
@@ -62,19 +63,12 @@ type assetInput struct {
 	ID string `path:"asset_id"`
 }
 
-func unlessZero[T comparable](v T) *T {
-	if v == *new(T) {
-		return nil
-	}
-	return &v
-}
-
 func (a api) showAsset(ctx context.Context, c account.Caller, stored asset.Asset) (Asset, error) {
 	url, err := a.files.Link(ctx, c.Scope, httpapi.PublicURL(ctx), stored)
 	f := stored.Value
 	shown := Asset{
 		ID: stored.ID, URL: url, AssetID: stored.ID, MIMEType: f.MIMEType, ByteSize: f.ByteSize, Status: "ready", Kind: f.Kind(), Error: f.Problem,
-		Filename: unlessZero(f.Filename), UserID: unlessZero(f.UserID), Tenant: stored.Tenant.Ptr(), CreatedAt: stored.CreatedAt, ExpiresAt: unlessZero(f.ExpiresAt),
+		Filename: shape.OrNull(f.Filename), UserID: shape.OrNull(f.UserID), Tenant: stored.Tenant.Ptr(), CreatedAt: stored.CreatedAt, ExpiresAt: shape.OrNull(f.ExpiresAt),
 	}
 	switch {
 	case f.Pending:

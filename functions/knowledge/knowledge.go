@@ -8,7 +8,6 @@ import (
 	"bancada/shared/agent"
 	"bancada/shared/api/httpapi"
 	"bancada/shared/base/fault"
-	"bancada/shared/base/scope"
 	"bancada/shared/knowledge/document"
 	"bancada/shared/knowledge/retrieval"
 	"bancada/shared/platform/resource"
@@ -68,9 +67,7 @@ func (a api) search(ctx context.Context, c account.Caller, in struct {
 		if err != nil {
 			return SearchResults{}, err
 		}
-		if access = e.Value.KnowledgeAccess.Access; e.Tenant != scope.AccountWide {
-			s = s.Narrow(e.Tenant)
-		}
+		s, access = s.Under(e.Tenant), e.Value.KnowledgeAccess.Access
 	}
 	tenant, err := s.Place(in.Tenant)
 	if err != nil {

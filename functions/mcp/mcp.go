@@ -125,7 +125,7 @@ func (h routes) admit(ctx context.Context, c account.Caller, agentID string, as 
 			a, err = h.agents.Runnable(ctx, c.Scope, agentID)
 		}
 		if err == nil {
-			id, err = toolbox.TenantOf(c.Scope, a.Tenant, as.Tenant)
+			id, err = c.Scope.Under(a.Tenant).Place(as.Tenant)
 		}
 		return a.Tenant, id, err
 	})

@@ -15,7 +15,6 @@ import (
 	"bancada/shared/platform/resource"
 	"bancada/shared/platform/store"
 	"bancada/shared/run"
-	"bancada/shared/run/toolbox"
 	"bancada/shared/run/trial"
 	"bancada/shared/tenancy/account"
 )
@@ -105,7 +104,7 @@ func (t tester) create(ctx context.Context, c account.Caller, in struct {
 			test.Expect = in.Body.Expect
 		}
 	}
-	tenant, err := toolbox.TenantOf(c.Scope, a.Tenant, test.Tenant)
+	tenant, err := c.Scope.Under(a.Tenant).Place(test.Tenant)
 	if err != nil {
 		return reply, err
 	}
@@ -148,7 +147,7 @@ func (t tester) list(ctx context.Context, c account.Caller, in struct {
 	if err != nil {
 		return resource.List[Test]{}, err
 	}
-	page, err := t.Tests.List(ctx, agent.Reach(c.Scope, a), resource.Filter{Paging: in.Paging}, resource.Listing[suite.Saved]{Size: resource.Medium, Group: a.ID})
+	page, err := t.Tests.List(ctx, c.Scope.Under(a.Tenant), resource.Filter{Paging: in.Paging}, resource.Listing[suite.Saved]{Size: resource.Medium, Group: a.ID})
 	return resource.Map(page, showTest), err
 }
 

@@ -39,7 +39,7 @@ func (a api) plug(ctx context.Context, c account.Caller, in plug) (httpapi.NoCon
 		if !slices.Contains(wanted, in.SkillID) {
 			wanted = append(wanted, in.SkillID)
 		}
-		found, err := a.skills.Find(ctx, agent.Reach(c.Scope, *owner), wanted...)
+		found, err := a.skills.Find(ctx, c.Scope.Under(owner.Tenant), wanted...)
 		switch {
 		case err != nil:
 			return nil, err

@@ -59,10 +59,7 @@ func (a api) testDraft(ctx context.Context, c account.Caller, in struct{ Body ht
 
 // try calls a tool as its own tenant, or else as the one that the trial names.
 func (a api) try(ctx context.Context, s scope.Scope, e tool.Entry, trial dispatch.Trial) (dispatch.Report, error) {
-	if e.Tenant != scope.AccountWide {
-		s = s.Narrow(e.Tenant)
-	}
-	tenant, err := s.Place(trial.TenantExternalID)
+	tenant, err := s.Under(e.Tenant).Place(trial.TenantExternalID)
 	if err != nil {
 		return dispatch.Report{}, err
 	}

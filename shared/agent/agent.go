@@ -184,11 +184,3 @@ func (s Store) Page(ctx context.Context, sc scope.Scope, f resource.Filter, exte
 	}
 	return page, nil
 }
-
-// Reach narrows a caller's scope to what the agent can use: a tenant's agent never uses another's.
-func Reach(sc scope.Scope, a Agent) scope.Scope {
-	if a.Tenant == scope.AccountWide {
-		return sc
-	}
-	return sc.Narrow(a.Tenant)
-}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"bancada/shared/base/distinct"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/language"
 	"bancada/shared/base/timezone"
@@ -19,7 +20,7 @@ import (
 // changed, so that a tightened plan or a retired model does not block other edits.
 func (e Editor) check(c account.Caller, was Definition, d *Definition) error {
 	d.KnowledgeAccess = KnowledgeAccess{Access: d.KnowledgeAccess.Filled()}
-	d.Tools = distinct(d.Tools)
+	d.Tools = distinct.Of(d.Tools) // Callers build the list as a union.
 	if err := d.Check(); err != nil {
 		return err
 	}
@@ -95,14 +96,4 @@ func (e Editor) checkConfiguration(plan account.Limits, was, c Configuration) er
 		return fault.TierLimit.Field("max_retrieved_chunks", "the plan allows at most %d", *most)
 	}
 	return nil
-}
-
-// distinct keeps the first of each name: callers build the list as a union.
-func distinct(names []string) []string {
-	seen := make(map[string]bool, len(names))
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		repeat := seen[name]
-		seen[name] = true
-		return repeat
-	})
 }

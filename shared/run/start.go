@@ -14,7 +14,6 @@ import (
 	"bancada/shared/platform/store"
 	"bancada/shared/platform/telemetry"
 	"bancada/shared/run/conversation"
-	"bancada/shared/run/toolbox"
 	"bancada/shared/tenancy/account"
 )
 
@@ -78,7 +77,7 @@ func (e *Engine) findAgent(ctx context.Context, c account.Caller, agentID string
 	if err != nil {
 		return a, scope.Scope{}, err
 	}
-	t, err := toolbox.TenantOf(c.Scope, a.Tenant, tenant)
+	t, err := c.Scope.Under(a.Tenant).Place(tenant)
 	return a, c.Scope.Narrow(t), err
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"bancada/shared/base/distinct"
 	"bancada/shared/base/ordered"
 )
 
@@ -78,21 +79,15 @@ func (w *schemaWalk) plainRoot() ordered.Object {
 	}
 	properties := make(ordered.Object, len(names))
 	for i, name := range names {
-		if properties[i] = (ordered.Member{Key: name, Value: forms[name][0]}); len(distinct(forms[name])) > 1 {
-			properties[i].Value = ordered.Object{{Key: "anyOf", Value: distinct(forms[name])}}
+		if properties[i] = (ordered.Member{Key: name, Value: forms[name][0]}); len(distinctValues(forms[name])) > 1 {
+			properties[i].Value = ordered.Object{{Key: "anyOf", Value: distinctValues(forms[name])}}
 		}
 	}
 	return root.Without("additionalProperties", "unevaluatedProperties").With("properties", properties).With("required", required)
 }
 
-func distinct(values []any) (kept []any) {
-	seen := map[string]bool{}
-	for _, v := range values {
-		if text := string(ordered.Encode(v)); !seen[text] {
-			seen[text], kept = true, append(kept, v)
-		}
-	}
-	return kept
+func distinctValues(values []any) []any {
+	return distinct.By(values, func(v any) string { return string(ordered.Encode(v)) })
 }
 
 // mend returns a subschema without what is not JSON Schema, and with the "items" that providers want.
@@ -126,7 +121,7 @@ func (w *schemaWalk) mendKeyword(s ordered.Object, m ordered.Member) any {
 			return m.Value
 		}
 	case "required":
-		kept = slices.DeleteFunc(distinct(list), func(v any) bool {
+		kept = slices.DeleteFunc(distinctValues(list), func(v any) bool {
 			name, isText := v.(string)
 			return !isText || s.Has("properties") && !ordered.Field[ordered.Object](s, "properties").Has(name)
 		})

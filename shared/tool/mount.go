@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"bancada/shared/base/distinct"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
 )
@@ -19,17 +20,14 @@ func (st *Store) Mount(ctx context.Context, s scope.Scope, names []string) ([]To
 	}
 	var entries []Entry
 	var warnings []fault.Warning
-	seen := make(map[string]bool, len(names))
-	for _, name := range names {
+	for _, name := range distinct.Of(names) {
 		switch e, ok := found[name]; {
-		case seen[name]:
 		case !ok:
 			// It may be another tenant's, so its name is not for whoever reads the run.
 			warnings = []fault.Warning{notMounted("a tool that the agent names", "there is no such tool for this tenant")}
 		case e.Value.Active():
 			entries = append(entries, e)
 		}
-		seen[name] = true
 	}
 	tools, unusable, err := st.mountEach(ctx, s, entries)
 	return tools, append(warnings, unusable...), err

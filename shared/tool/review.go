@@ -45,8 +45,8 @@ func (st *Store) review(s scope.Scope, parent *IntegrationEntry, d Definition, s
 	if err := CheckName(d.Name); err != nil {
 		return r, err
 	}
-	if parent != nil && parent.Tenant != scope.AccountWide {
-		s = s.Narrow(parent.Tenant)
+	if parent != nil {
+		s = s.Under(parent.Tenant)
 	}
 	if r.tenant, err = s.Place(d.TenantExternalID); err != nil {
 		return r, err

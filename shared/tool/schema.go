@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -231,8 +230,6 @@ func checkRequired(v any, path string, declared map[string]bool) error {
 	return nil
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
 func (w *schemaWalk) resolve(ref any) (ordered.Object, error) {
 	s, _ := ref.(string)
 	if target, ok := w.targets[s]; ok {
@@ -241,13 +238,8 @@ func (w *schemaWalk) resolve(ref any) (ordered.Object, error) {
 	if s != "#" && !strings.HasPrefix(s, "#/") {
 		return nil, errors.New(`must point inside the schema, as "#/$defs/name" does`)
 	}
-	pointer, err := url.PathUnescape(s)
-	var at any = w.root
-	for _, step := range strings.Split(pointer, "/")[1:] {
-		at, _ = ordered.Child(at, pointerEscapes.Replace(step))
-	}
-	target, isSchema := at.(ordered.Object)
-	if err != nil || !isSchema {
+	target, isSchema := ordered.Follow(w.root, s).(ordered.Object)
+	if !isSchema {
 		return nil, fmt.Errorf("%q points at no schema", s)
 	}
 	w.targets[s] = target

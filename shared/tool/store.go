@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/base/scope"
 	"bancada/shared/base/shape"
 	"bancada/shared/platform/egress"
@@ -272,8 +273,4 @@ func (st *Store) confirm(ctx context.Context, s scope.Scope, integrationID strin
 }
 
 // sameJSON reports whether a and b would be stored alike.
-func sameJSON[T any](a, b T) bool {
-	x, errA := shape.Marshal(a)
-	y, errB := shape.Marshal(b)
-	return errA == nil && errB == nil && bytes.Equal(x, y)
-}
+func sameJSON[T any](a, b T) bool { return bytes.Equal(ordered.Encode(a), ordered.Encode(b)) }

@@ -180,8 +180,8 @@ func (y syncer) upsertAll(ctx context.Context, items []SyncItem) ([]SyncResult, 
 
 // fail records an item's own fault, and returns any other.
 func (r *SyncResult) fail(err error) error {
-	e, ok := errors.AsType[*fault.Error](err)
-	if !ok || e.Code.Kind == fault.Internal || e.Code.Kind == fault.Transient {
+	e, ok := fault.AsRefusal(err)
+	if !ok {
 		return err
 	}
 	r.Status, r.ID, r.ErrorCode, r.Path, r.Message = Failed, e.Extras.ID, e.Code.Name, e.Extras.Path, e.Message

@@ -1,28 +1,21 @@
 package apply
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
-	"bancada/shared/base/shape"
+	"bancada/shared/base/ordered"
 )
 
 // fields is an entry as a request body, in a form in which every kind compares alike.
 type fields map[string]json.RawMessage
 
-func encode(v any) json.RawMessage {
-	raw, _ := shape.Marshal(v) // Everything here was decoded from JSON.
-	return raw
-}
-
 // fieldsOf returns an entry's fields, less its id and those that are named.
 func fieldsOf(v any, without ...string) fields {
 	var f fields
-	_ = json.Unmarshal(encode(v), &f) // Every entry is an object.
+	_ = json.Unmarshal(ordered.Encode(v), &f) // Every entry is an object.
 	for _, name := range append(without, "id") {
 		delete(f, name)
 	}
@@ -55,18 +48,8 @@ func differences(prefix string, have, want fields) []Difference {
 	return all
 }
 
-func same(a, b json.RawMessage) bool {
-	if bytes.Equal(a, b) || a == nil || b == nil {
-		return bytes.Equal(a, b)
-	}
-	decode := func(raw json.RawMessage) (v any) {
-		dec := json.NewDecoder(bytes.NewReader(raw))
-		dec.UseNumber()
-		_ = dec.Decode(&v) // It was just encoded.
-		return v
-	}
-	return reflect.DeepEqual(decode(a), decode(b))
-}
+// same tells a field that is not set from one that is null.
+func same(a, b json.RawMessage) bool { return (a == nil) == (b == nil) && ordered.Equal(a, b) }
 
 // patch returns the top-level fields that differ. One that is not wanted is nil, and so sent as null.
 func patch(diffs []Difference, want fields) fields {

@@ -14,6 +14,7 @@ import (
 	"bancada/cmd/bancada/term"
 	"bancada/shared/api/manifest"
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/base/yamljson"
 )
 
@@ -115,7 +116,7 @@ func (p *planner) ensure(ctx context.Context, at place, collection string) *ref 
 	}
 	made := &named{Name: at.name, ref: &ref{collection: collection}}
 	p.lists[collection] = append(p.lists[collection], made)
-	p.reconcile(at, made.ref, nil, fields{"name": encode(at.name)})
+	p.reconcile(at, made.ref, nil, fields{"name": ordered.Encode(at.name)})
 	return made.ref
 }
 

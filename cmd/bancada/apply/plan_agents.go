@@ -11,6 +11,7 @@ import (
 	"bancada/shared/agent"
 	"bancada/shared/api/manifest"
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/knowledge/retrieval"
 	"bancada/shared/tool/builtin"
 )
@@ -76,10 +77,10 @@ func (p *planner) planAgent(ctx context.Context, a *pair, pairs []*pair) (link f
 	withIDs := func(body fields) fields {
 		body = maps.Clone(body)
 		if body[knowledgeField] != nil {
-			body[knowledgeField] = encode(access())
+			body[knowledgeField] = ordered.Encode(access())
 		}
 		if body[handoffField] != nil {
-			body[handoffField] = encode(agent.Handoff{Enabled: e.want.Handoff.Enabled, AgentIDs: ids(targets), ReturnAfterMinutes: e.want.Handoff.ReturnAfterMinutes})
+			body[handoffField] = ordered.Encode(agent.Handoff{Enabled: e.want.Handoff.Enabled, AgentIDs: ids(targets), ReturnAfterMinutes: e.want.Handoff.ReturnAfterMinutes})
 		}
 		return body
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"bancada/shared/api/manifest"
+	"bancada/shared/base/ordered"
 	"bancada/shared/run/channel"
 )
 
@@ -59,7 +60,7 @@ func (p *planner) planChannel(e entry[manifest.Channel], a *pair, have manifest.
 	}
 	p.change(action, e.place, diffs, func(ctx context.Context) error {
 		body := fieldsOf(e.want, "agent")
-		body["agent_id"] = encode(a.ref.id)
+		body["agent_id"] = ordered.Encode(a.ref.id)
 		return p.write(ctx, e.place, method, &ref{collection: "channels", id: have.ID}, body)
 	})
 }

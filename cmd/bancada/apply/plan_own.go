@@ -9,6 +9,7 @@ import (
 
 	"bancada/cmd/bancada/client"
 	"bancada/shared/api/manifest"
+	"bancada/shared/base/ordered"
 	"bancada/shared/tool"
 )
 
@@ -62,7 +63,7 @@ func (p *planner) planOwnTool(ctx context.Context, agent *ref, e entry[manifest.
 	p.keepApproval(e.place, have, want)
 	action, diffs := update, differences("", have, want)
 	if p.Rotate && field != "" && value != mask {
-		diffs = append(diffs, Difference{"config." + field, encode(mask), encode("a new value")})
+		diffs = append(diffs, Difference{"config." + field, ordered.Encode(mask), ordered.Encode("a new value")})
 	}
 	if len(diffs) == 0 {
 		p.Unchanged++

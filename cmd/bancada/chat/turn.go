@@ -11,6 +11,7 @@ import (
 
 	"bancada/cmd/bancada/client"
 	"bancada/cmd/bancada/term"
+	"bancada/shared/base/sleep"
 )
 
 // turn is one question, and what has been shown of its run.
@@ -141,7 +142,7 @@ func (t *turn) follow(ctx context.Context) error {
 		if t.run.ID == "" {
 			return io.ErrUnexpectedEOF
 		}
-		if err := client.Sleep(ctx, pause); err != nil {
+		if err := sleep.For(ctx, pause); err != nil {
 			return err
 		}
 		var raw json.RawMessage

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"bancada/shared/base/shape"
+	"bancada/shared/base/sleep"
 	"bancada/shared/platform/secret"
 )
 
@@ -109,18 +111,16 @@ func (c *Client) Do(ctx context.Context, method, path string, in, out any) error
 const attempts = 6
 
 // Open sends a request and returns a 2xx reply unread; any other is an [*Error].
-func (c *Client) Open(ctx context.Context, method, path string, in any) (*http.Response, error) {
-	var body bytes.Buffer
+func (c *Client) Open(ctx context.Context, method, path string, in any) (_ *http.Response, err error) {
+	var body []byte
 	if in != nil {
-		enc := json.NewEncoder(&body)
-		enc.SetEscapeHTML(false)
-		if err := enc.Encode(in); err != nil {
+		if body, err = shape.Marshal(in); err != nil {
 			return nil, err
 		}
 	}
 	once := rand.Text()
 	for attempt := 1; ; attempt++ {
-		resp, err := c.send(ctx, method, path, body.Bytes(), once)
+		resp, err := c.send(ctx, method, path, body, once)
 		refusal := Refusal(err)
 		if attempt == attempts || refusal.Status != http.StatusTooManyRequests && refusal.Code != "SERVICE_UNAVAILABLE" {
 			return resp, err
@@ -129,19 +129,9 @@ func (c *Client) Open(ctx context.Context, method, path string, in any) (*http.R
 		if c.Waiting != nil {
 			c.Waiting(pause, err)
 		}
-		if err := Sleep(ctx, pause); err != nil {
+		if err := sleep.For(ctx, pause); err != nil {
 			return nil, err
 		}
-	}
-}
-
-// Sleep pauses, or fails as soon as ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"bancada/cmd/bancada/client"
 	"bancada/cmd/bancada/term"
+	"bancada/shared/base/sleep"
 )
 
 const refundTool = "http_refund"
@@ -104,7 +105,7 @@ func (d *demo) showAnswer(ctx context.Context, conversationID string, run *clien
 				return fmt.Errorf("the run is %s: %s", run.Status, run.Error.Message)
 			}
 		}
-		if err = errors.Join(err, client.Sleep(ctx, 100*time.Millisecond)); err != nil {
+		if err = errors.Join(err, sleep.For(ctx, 100*time.Millisecond)); err != nil {
 			return fmt.Errorf("wait for the agent: %w", err)
 		}
 	}

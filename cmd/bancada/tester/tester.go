@@ -12,6 +12,7 @@ import (
 
 	"bancada/cmd/bancada/client"
 	"bancada/cmd/bancada/term"
+	"bancada/shared/base/sleep"
 	"bancada/shared/run/trial"
 )
 
@@ -77,7 +78,7 @@ func (t Tester) Run(ctx context.Context, agentID string, order trial.Order) (run
 func (t Tester) await(ctx context.Context, path string, known int) (trial.TestRun, error) {
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 		var run trial.TestRun
-		err := client.Sleep(ctx, pause)
+		err := sleep.For(ctx, pause)
 		if err == nil {
 			err = t.API.Get(ctx, path, &run)
 		}

@@ -4,14 +4,13 @@ package skill
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/config"
 	"bancada/shared/platform/resource"
@@ -87,10 +86,7 @@ const globalPrefix = "skl_00"
 // IsGlobal reports whether an id is that of a global skill, in the operator's file or not.
 func IsGlobal(id string) bool { return strings.HasPrefix(id, globalPrefix) }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:12])
-}
+func digest(text string) string { return ids.Digest(text, 12) }
 
 func (s Store) global(id string) (Entry, bool) {
 	g, ok := s.globals[id]

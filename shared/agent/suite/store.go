@@ -55,15 +55,12 @@ func NewStore(s store.Store) Store { return Store{Kind.In(s)} }
 
 // Reach returns the scope of all an agent's tests. Those of an account-wide agent may be any tenant's.
 func Reach(account scope.AccountID, agents scope.TenantID) scope.Scope {
-	if agents == scope.AccountWide {
-		return scope.Account(account)
-	}
-	return scope.Tenant(account, agents)
+	return scope.Account(account).Under(agents)
 }
 
 // Of returns an agent's tests, oldest first.
 func (st Store) Of(ctx context.Context, s scope.Scope, a agent.Agent) (tests []Entry, err error) {
-	for e, err := range st.All(ctx, agent.Reach(s, a), resource.Listing[Saved]{Group: a.ID}) {
+	for e, err := range st.All(ctx, s.Under(a.Tenant), resource.Listing[Saved]{Group: a.ID}) {
 		if err != nil {
 			return nil, err
 		}

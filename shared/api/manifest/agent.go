@@ -7,6 +7,7 @@ import (
 
 	"bancada/shared/agent"
 	"bancada/shared/agent/suite"
+	"bancada/shared/base/distinct"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/shape"
 	"bancada/shared/knowledge/retrieval"
@@ -60,13 +61,7 @@ func (a Agent) Normal() Agent {
 	for _, names := range []*[]string{&a.Skills, &a.WithoutTools, &a.Handoff.Agents, &k.Folders, &k.Tags, &k.Documents} {
 		*names = slices.Compact(slices.Sorted(slices.Values(*names)))
 	}
-	var tools []string
-	for _, name := range a.Tools {
-		if !slices.Contains(tools, name) {
-			tools = append(tools, name)
-		}
-	}
-	a.Tools = tools
+	a.Tools = distinct.Of(a.Tools)
 	a.OwnTools = slices.SortedStableFunc(slices.Values(a.OwnTools), func(x, y OwnTool) int { return cmp.Compare(x.Name, y.Name) })
 	a.Tests = slices.SortedStableFunc(slices.Values(a.Tests), func(x, y Test) int { return cmp.Compare(x.Name, y.Name) })
 	return a

@@ -106,6 +106,12 @@ func From(err error) *Error {
 	return InternalError.New("internal error; quote the request id when you report it").Because(err)
 }
 
+// AsRefusal returns err's coded error, unless the fault is the platform's: only then could trying again help.
+func AsRefusal(err error) (*Error, bool) {
+	e, ok := errors.AsType[*Error](err)
+	return e, ok && e.Code.Kind != Internal && e.Code.Kind != Transient
+}
+
 // Warning marks something that is legal but probably wrong.
 type Warning struct {
 	Code    string `json:"code"`

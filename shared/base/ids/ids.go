@@ -5,6 +5,8 @@ package ids
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"strings"
 	"time"
 
@@ -49,3 +51,9 @@ func For(ctx context.Context, prefix string) string {
 
 // Spent returns ctx without its reservation, for work that goes on to create other things.
 func Spent(ctx context.Context) context.Context { return context.WithValue(ctx, reservation{}, nil) }
+
+// Digest returns the first bytes of data's SHA-256, in hex. It names what is too long, or too private, to be a key itself.
+func Digest[T ~string | ~[]byte](data T, bytes int) string {
+	sum := sha256.Sum256([]byte(data))
+	return hex.EncodeToString(sum[:bytes])
+}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strconv"
 )
@@ -206,4 +207,16 @@ func Plain(v any) any {
 		return items
 	}
 	return v
+}
+
+// Equal reports whether two JSON texts say the same, whatever their spaces and the order of their keys.
+// An absent text counts as null.
+func Equal(a, b []byte) bool {
+	decode := func(text []byte) (v any) {
+		dec := json.NewDecoder(bytes.NewReader(text))
+		dec.UseNumber()
+		_ = dec.Decode(&v) // Callers have read both before.
+		return v
+	}
+	return bytes.Equal(a, b) || reflect.DeepEqual(decode(a), decode(b))
 }

@@ -100,6 +100,15 @@ func (s Scope) Narrow(t TenantID) Scope {
 	return Tenant(s.account, t).By(s.actor)
 }
 
+// Under returns what s reaches through an agent, a tool or a key that belongs to t: only t,
+// or all that it did before if that thing is account-wide.
+func (s Scope) Under(t TenantID) Scope {
+	if t == AccountWide {
+		return s
+	}
+	return s.Narrow(t)
+}
+
 // Place returns the tenant of a new resource: the one that the request names, else
 // the scope's own. It fails with TenantMismatch when a confined scope names another.
 func (s Scope) Place(requested *string) (TenantID, error) {

@@ -2,7 +2,6 @@ package yamljson
 
 import (
 	"bytes"
-	"encoding/json"
 	"iter"
 	"regexp"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"bancada/shared/base/ordered"
 )
 
 // Entries yields the keys and values of a mapping, and nothing for any other node.
@@ -102,7 +103,7 @@ func (w *writer) node(n *yaml.Node) {
 		}
 		if object {
 			w.reach(child)
-			w.WriteString(quote(child.Value))
+			w.Write(ordered.Encode(child.Value))
 		} else {
 			w.node(child)
 		}
@@ -125,13 +126,5 @@ func literal(n *yaml.Node) string {
 	case tag == "!!float" && strings.HasPrefix(n.Value, ".") && number.MatchString("0"+n.Value):
 		return "0" + n.Value
 	}
-	return quote(n.Value)
-}
-
-func quote(s string) string {
-	var b strings.Builder
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(s) // A string always encodes.
-	return strings.TrimSuffix(b.String(), "\n")
+	return string(ordered.Encode(n.Value))
 }

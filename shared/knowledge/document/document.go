@@ -14,6 +14,7 @@ import (
 
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/shape"
 	"bancada/shared/knowledge/index"
 	"bancada/shared/knowledge/retrieval"
 	"bancada/shared/knowledge/source"
@@ -129,21 +130,14 @@ const maxShown = 1 << 20
 func show(e Entry) View {
 	d := e.Value
 	v := View{
-		ID: e.ID, Title: d.Title, Status: d.Status, Format: d.Content.Format, Filename: orNull(d.Content.Filename),
-		URL: orNull(d.URL), ByteSize: d.Content.Bytes, ChunkCount: d.Index.Body.Chunks, Language: orNull(d.Language), FolderID: orNull(d.FolderID),
+		ID: e.ID, Title: d.Title, Status: d.Status, Format: d.Content.Format, Filename: shape.OrNull(d.Content.Filename),
+		URL: shape.OrNull(d.URL), ByteSize: d.Content.Bytes, ChunkCount: d.Index.Body.Chunks, Language: shape.OrNull(d.Language), FolderID: shape.OrNull(d.FolderID),
 		TagIDs: append([]string{}, d.TagIDs...), Tenant: e.Tenant.Ptr(), CreatedAt: e.CreatedAt, UpdatedAt: e.UpdatedAt, Rev: e.Rev,
 	}
 	if d.Reason != "" {
 		v.Error = &Failure{"DOCUMENT_UNREADABLE", d.Reason}
 	}
 	return v
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }
 
 // Store keeps documents, folders and tags. It is safe for concurrent use.

@@ -9,6 +9,7 @@ import (
 
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/sleep"
 	"bancada/shared/knowledge/index"
 	"bancada/shared/knowledge/source"
 	"bancada/shared/platform/isolate"
@@ -88,12 +89,7 @@ func (s *Store) ingest(ctx context.Context, job workflow.Job, e Entry, extract E
 // stopIfOvertaken ends the reading of a document that is deleted or replaced. It has to
 // poll, since on AWS that happens in another process.
 func (s *Store) stopIfOvertaken(ctx context.Context, job workflow.Job, stop context.CancelCauseFunc) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Second):
-		}
+	for sleep.For(ctx, time.Second) == nil {
 		if _, err := s.documentOf(ctx, job); errors.Is(err, errOvertaken) {
 			stop(err)
 		}

@@ -3,14 +3,13 @@ package document
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"bancada/shared/base/distinct"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/ids"
 	"bancada/shared/base/language"
@@ -98,7 +97,7 @@ func (w *write) define(ctx context.Context, e *Entry, d Definition, file *source
 		d.Title = defaultTitle(file, d.URL)
 	}
 	now.Title, now.Language = strings.Join(strings.Fields(source.Clean(d.Title)), " "), cmp.Or(d.Language, accountLanguage)
-	now.FolderID, now.TagIDs = d.FolderID, distinct(d.TagIDs)
+	now.FolderID, now.TagIDs = d.FolderID, distinct.Of(d.TagIDs)
 	if now.Title == "" {
 		return nil, fault.ValidationFailed.Field("title", "must not be blank")
 	}
@@ -154,10 +153,7 @@ func (c *content) hold(data []byte, raw bool) index.Draft {
 	return draft
 }
 
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
-}
+func digest(data []byte) string { return ids.Digest(data, 16) }
 
 // build makes the document ready, with this text.
 func (d *Document) build(text string) (draft index.Draft) {
@@ -221,13 +217,4 @@ func (w *write) reply(ctx context.Context, e Entry, err error) (View, error) {
 		return v, nil // A later write has replaced the text, but this one did succeed.
 	}
 	return v, err
-}
-
-func distinct(ids []string) (once []string) {
-	for _, id := range ids {
-		if !slices.Contains(once, id) {
-			once = append(once, id)
-		}
-	}
-	return once
 }

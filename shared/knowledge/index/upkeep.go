@@ -2,13 +2,13 @@ package index
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
 	"time"
 
+	"bancada/shared/base/ids"
 	"bancada/shared/platform/store"
 	"bancada/shared/platform/workflow"
 )
@@ -41,8 +41,7 @@ func (cp Corpus) CatchUp(space string) workflow.Job {
 }
 
 func (cp Corpus) upkeepAt(at time.Time, suffix string) workflow.Job {
-	tenant := sha256.Sum256([]byte(cp.tenant))
-	return workflow.Job{Kind: UpkeepKind, Account: cp.account, Tenant: cp.tenant, ID: fmt.Sprintf("%d-%x%s", at.Unix(), tenant[:12], suffix), At: at}
+	return workflow.Job{Kind: UpkeepKind, Account: cp.account, Tenant: cp.tenant, ID: fmt.Sprintf("%d-%s%s", at.Unix(), ids.Digest(cp.tenant, 12), suffix), At: at}
 }
 
 // Step does what is due of an upkeep job. Any number may work on one corpus at once.

@@ -13,6 +13,7 @@ import (
 
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/sleep"
 	"bancada/shared/models"
 	"bancada/shared/models/llm"
 	"bancada/shared/platform/secret"
@@ -172,10 +173,8 @@ func (g *Gateway) Send(ctx context.Context, c *Credential, send func(llm.Target)
 		if deadline, ok := ctx.Deadline(); e.RetryAfter > maxWait || ok && time.Until(deadline) < wait {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
+		if err := sleep.For(ctx, wait); err != nil {
+			return err
 		}
 	}
 }

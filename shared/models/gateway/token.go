@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +15,9 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/sleep"
 	"bancada/shared/models/llm"
 	"bancada/shared/platform/config"
 	"bancada/shared/platform/secret"
@@ -73,8 +73,7 @@ type tokens struct {
 // use sends with an access token, and once more with a newer one after a 401.
 func (t *tokens) use(ctx context.Context, c *Credential, send func(secret.Secret) error) error {
 	// Each key has a chain of its own, since Lambdas see a new key at different times.
-	sum := sha256.Sum256([]byte(c.key.Reveal()))
-	key := store.Key{Table: store.Resources, Partition: scope.Join("platform", "oauth", c.Provider.Name), Sort: hex.EncodeToString(sum[:16])}
+	key := store.Key{Table: store.Resources, Partition: scope.Join("platform", "oauth", c.Provider.Name), Sort: ids.Digest(c.key.Reveal(), 16)}
 	refused := ""
 	for {
 		token, ok := t.cache.Get(key)
@@ -121,10 +120,8 @@ func (t *tokens) current(ctx context.Context, c *Credential, key store.Key, refu
 				return accessToken{}, fmt.Errorf("lease a subscription's token: %w", err)
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return accessToken{}, ctx.Err()
-		case <-time.After(leasePoll):
+		if err := sleep.For(ctx, leasePoll); err != nil {
+			return accessToken{}, err
 		}
 	}
 }

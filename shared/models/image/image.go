@@ -7,6 +7,7 @@ import (
 
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/shape"
 	"bancada/shared/models/asset"
 	"bancada/shared/models/gateway"
 	"bancada/shared/models/llm"
@@ -63,9 +64,8 @@ func (st *Studio) Result(ctx context.Context, s scope.Scope, publicURL string, a
 	url, err := st.assets.Link(ctx, s, publicURL, a)
 	image := Image{url, a.ID, a.Value.MIMEType, a.Value.ByteSize}
 	g := a.Value.Generation
-	r := Result{Images: []Image{image}, ModelUsed: g.Charge.Model, Provider: g.Provider, KeySource: g.Charge.KeySource, Size: g.Size, Quality: g.Quality}
-	if g.RevisedPrompt != "" {
-		r.RevisedPrompt = &g.RevisedPrompt
-	}
-	return r, err
+	return Result{
+		Images: []Image{image}, ModelUsed: g.Charge.Model, RevisedPrompt: shape.OrNull(g.RevisedPrompt),
+		Provider: g.Provider, KeySource: g.Charge.KeySource, Size: g.Size, Quality: g.Quality,
+	}, err
 }

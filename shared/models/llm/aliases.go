@@ -52,7 +52,7 @@ func (a aliases) inPointer(ref string) string {
 		case "properties":
 			i++
 			name, _ := url.PathUnescape(steps[i])
-			steps[i] = a.of(unescapeStep(name))
+			steps[i] = a.of(ordered.UnescapeStep(name))
 		case "$defs", "definitions":
 			i++
 		}

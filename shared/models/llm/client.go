@@ -15,6 +15,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"bancada/shared/base/ordered"
+	"bancada/shared/base/shape"
 	"bancada/shared/platform/secret"
 )
 
@@ -174,7 +176,7 @@ var errStalled = errors.New("stalled")
 // post sends JSON and hands a 2xx body to read. Whatever goes wrong on the way becomes
 // an *Error that holds neither the key nor the address.
 func (c *Client) post(ctx context.Context, t Target, path string, header http.Header, body any, read func(http.Header, io.Reader) error) error {
-	data, err := marshal(body)
+	data, err := shape.Marshal(body)
 	if err != nil {
 		return Fail(ClassInvalidRequest, err.Error())
 	}
@@ -271,20 +273,8 @@ func bearer(h http.Header, key secret.Secret) {
 	}
 }
 
-// marshal is json.Marshal without HTML escapes, which models read worse than the characters.
-func marshal(v any) ([]byte, error) {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
-}
-
 // raw marshals a value that was decoded from JSON, which cannot fail.
-func raw(v any) json.RawMessage {
-	data, _ := marshal(v)
-	return data
-}
+func raw(v any) json.RawMessage { return ordered.Encode(v) }
 
 func malformed(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"bancada/shared/base/shape"
 )
 
 // Role says who wrote a message.
@@ -193,7 +195,7 @@ func (m Message) MarshalJSON() ([]byte, error) {
 	if !slices.EqualFunc(m.Parts, s.parts(), sameKind) {
 		s.Parts = m.Parts
 	}
-	return marshal(s)
+	return shape.Marshal(s)
 }
 
 // UnmarshalJSON reads the stored form.

@@ -1,13 +1,13 @@
 package llm
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"bancada/shared/base/ids"
 )
 
 const maxName = 64
@@ -29,7 +29,7 @@ func SafeNames(names []string) []string {
 		}
 		mark := ""
 		if !isSafeName(name) {
-			mark = "_" + digest(name, 3)
+			mark = "_" + ids.Digest(name, 3)
 		}
 		base := stem(name)
 		for n, suffix := 2, mark; safe[i] == ""; n, suffix = n+1, fmt.Sprintf("%s_%d", mark, n) {
@@ -39,11 +39,6 @@ func SafeNames(names []string) []string {
 		}
 	}
 	return safe
-}
-
-func digest(s string, bytes int) string {
-	sum := sha256.Sum256([]byte(s))
-	return hex.EncodeToString(sum[:bytes])
 }
 
 func isSafeName(name string) bool { return isSafeID(name) && isLetter(rune(name[0])) }

@@ -1,8 +1,9 @@
 package llm
 
 import (
-	"encoding/json"
 	"strings"
+
+	"bancada/shared/base/ordered"
 )
 
 // Quote gives a model other people's text as data: a preamble, and then each item as one line
@@ -13,10 +14,8 @@ func Quote[T any](preamble string, items []T) string {
 	}
 	var b strings.Builder
 	b.WriteString(preamble)
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
 	for _, item := range items {
-		_ = enc.Encode(item) // Callers pass structs of strings and numbers, and a Builder takes every write.
+		b.Write(append(ordered.Encode(item), '\n'))
 	}
 	return b.String()
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"bancada/shared/base/ids"
 )
 
 // request is a prompt made ready for one target, so that each wire format only has to encode it.
@@ -137,7 +139,7 @@ func (r *request) send(call ToolCall, own bool, used map[string]bool, results ma
 		// 40 characters is the least that any provider allows.
 		c.id = call.ID
 		for !isSafeID(c.id) || len(c.id) > 40 || used[c.id] {
-			c.id = "call_" + digest(c.id, 12)
+			c.id = "call_" + ids.Digest(c.id, 12)
 		}
 	}
 	used[c.id] = true

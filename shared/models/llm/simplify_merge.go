@@ -2,7 +2,6 @@ package llm
 
 import (
 	"encoding/json"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -11,16 +10,7 @@ import (
 
 // resolve follows a local JSON pointer. What is not there admits anything.
 func (s *simplifier) resolve(ref string) ordered.Object {
-	pointer, _ := url.PathUnescape(ref)
-	steps := strings.Split(pointer, "/")
-	if steps[0] != "#" {
-		return nil
-	}
-	var at any = s.root
-	for _, step := range steps[1:] {
-		at, _ = ordered.Child(at, unescapeStep(step))
-	}
-	o, _ := at.(ordered.Object)
+	o, _ := ordered.Follow(s.root, ref).(ordered.Object)
 	return o
 }
 
@@ -108,5 +98,3 @@ func ofType(values []any, name string) []any {
 		return name != "null"
 	})
 }
-
-var unescapeStep = strings.NewReplacer("~1", "/", "~0", "~").Replace

@@ -8,8 +8,6 @@ package resource
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"strings"
 	"time"
@@ -143,8 +141,7 @@ func (c Collection[T]) directory(s scope.Scope, parts ...string) store.Key {
 
 // claimKey hashes the claim, which can be longer than a key.
 func (c Collection[T]) claimKey(s scope.Scope, claim string) store.Key {
-	sum := sha256.Sum256([]byte(claim))
-	return c.directory(s, byClaim, hex.EncodeToString(sum[:]))
+	return c.directory(s, byClaim, ids.Digest(claim, 32))
 }
 
 // pointers returns the keys of every directory item that points to e.

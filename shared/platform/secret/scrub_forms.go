@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"bancada/shared/base/distinct"
 )
 
 // The fewest letters and digits that are looked for without what stands between them.
@@ -34,7 +36,7 @@ func exactForms(v string) []string {
 			all = append(all, part, strings.NewReplacer("+", "-", "/", "_").Replace(part))
 		}
 	}
-	return distinct(all)
+	return distinct.Of(all)
 }
 
 // looseForms returns the spellings of v that are compared by their letters and digits
@@ -49,7 +51,7 @@ func looseForms(v string) []string {
 	// Base64 is never decoded, so what may be inside it has to be spelt out.
 	quoted, _ := json.Marshal(core) // A string always encodes.
 	inJSON := string(quoted[1 : len(quoted)-1])
-	for _, inner := range distinct([]string{core, url.QueryEscape(core), url.PathEscape(core), html.EscapeString(core), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)}) {
+	for _, inner := range distinct.Of([]string{core, url.QueryEscape(core), url.PathEscape(core), html.EscapeString(core), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)}) {
 		all = append(all, inBase64(inner)...)
 	}
 	if len(alphanumerics(core)) >= minWords {
@@ -62,7 +64,7 @@ func looseForms(v string) []string {
 	tooShort := func(form string) bool {
 		return len(form) < minEncoded || len(core) < minEncoded && strings.EqualFold(form, encoded)
 	}
-	return distinct(slices.DeleteFunc(all, tooShort))
+	return distinct.Of(slices.DeleteFunc(all, tooShort))
 }
 
 // inBase64 returns the characters that v alone decides inside longer base64, at each of its three alignments.
@@ -110,9 +112,4 @@ func alphanumerics(text string) string {
 		}
 	}
 	return kept.String()
-}
-
-func distinct(all []string) []string {
-	slices.Sort(all)
-	return slices.Compact(all)
 }

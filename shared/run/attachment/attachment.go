@@ -59,7 +59,7 @@ func (sv *Service) Accept(ctx context.Context, s scope.Scope, userID string, in 
 	} else {
 		a, err = sv.Assets.Put(ctx, s, asset.Upload{Tenant: tenant, UserID: userID, Filename: in.Filename, MediaType: in.MediaType, Data: in.Data, Attachment: true})
 	}
-	if refusal, ok := refusalIn(err); ok {
+	if refusal, ok := fault.AsRefusal(err); ok {
 		return llm.Asset{}, refusal.Code.Field(in.Param, "%s", reason(refusal))
 	} else if err != nil {
 		return llm.Asset{}, err
@@ -146,12 +146,6 @@ func Show(assets []llm.Asset) (shown []Attachment) {
 }
 
 func kindOf(a llm.Asset) asset.Kind { return asset.File{MIMEType: a.MediaType}.Kind() }
-
-// refusalIn returns err if it is the file's fault or the caller's, so that trying again would not help.
-func refusalIn(err error) (*fault.Error, bool) {
-	refusal, ok := errors.AsType[*fault.Error](err)
-	return refusal, ok && refusal.Code.Kind != fault.Internal && refusal.Code.Kind != fault.Transient
-}
 
 // reason is a refusal's message without the name of its field.
 func reason(refusal *fault.Error) string {

@@ -48,7 +48,7 @@ type Reading struct {
 func (sv *Service) Read(ctx context.Context, r Reader, a llm.Asset) (Reading, error) {
 	text, charges, err := sv.text(ctx, r, a)
 	out := Reading{Asset: a, Charges: charges}
-	if refusal, ok := refusalIn(err); ok {
+	if refusal, ok := fault.AsRefusal(err); ok {
 		out.Problem = reason(refusal)
 	} else if failure, ok := errors.AsType[*llm.Error](err); ok {
 		slog.WarnContext(ctx, "a transcription failed", "class", failure.Class, "status", failure.Status, "code", failure.Code)

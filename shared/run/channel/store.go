@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"bancada/shared/agent"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
 	"bancada/shared/base/shape"
@@ -98,7 +97,7 @@ func (sv *Service) tenantOf(ctx context.Context, s scope.Scope, d Definition) (s
 	if err != nil {
 		return "", err
 	}
-	return agent.Reach(s, a).Place(d.Tenant)
+	return s.Under(a.Tenant).Place(d.Tenant)
 }
 
 // prepare checks a channel, finds its address, and connects it.

@@ -7,8 +7,6 @@ package memory
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"iter"
 	"slices"
@@ -17,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/models/llm"
 	"bancada/shared/platform/resource"
@@ -56,8 +55,7 @@ type User struct {
 // query finds the user's items. The id is hashed because it can be longer than a key.
 func (u User) query() store.Query {
 	tenant, _ := u.Scope.Confined()
-	sum := sha256.Sum256([]byte(u.ID))
-	return store.Query{Table: store.Activity, Partition: u.Scope.Partition(tenant, "memories"), Prefix: scope.Join(hex.EncodeToString(sum[:]), "")}
+	return store.Query{Table: store.Activity, Partition: u.Scope.Partition(tenant, "memories"), Prefix: scope.Join(ids.Digest(u.ID, 32), "")}
 }
 
 func (u User) key(agentID string) store.Key {

@@ -78,12 +78,3 @@ func (b *Toolbox) FirstMessage(ctx context.Context, s scope.Scope, a agent.Agent
 
 // OwnerOf returns the agent as the owner of its tools.
 func OwnerOf(a agent.Agent) agenttool.Owner { return agenttool.Owner{Tenant: a.Tenant, AgentID: a.ID} }
-
-// TenantOf returns the tenant that a call is made for: its agent's, else its key's, else
-// the one that the request names. Naming another is fault.TenantMismatch.
-func TenantOf(s scope.Scope, agents scope.TenantID, requested *string) (scope.TenantID, error) {
-	if agents != scope.AccountWide {
-		s = s.Narrow(agents)
-	}
-	return s.Place(requested)
-}

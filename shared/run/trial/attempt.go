@@ -62,7 +62,7 @@ func (t Runner) play(ctx context.Context, h *head, testID string, a *attempt) er
 	if err = p.converse(ctx); err == nil {
 		verdict, err = p.check(ctx)
 	}
-	if refusal, ok := run.AsRefusal(err); ok {
+	if refusal, ok := fault.AsRefusal(err); ok {
 		a.Problem = fmt.Sprintf("a run could not start: %s (%s)", refusal.Message, refusal.Code.Name)
 		return nil
 	} else if err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/base/scope"
 	"bancada/shared/base/shape"
 	"bancada/shared/tool/kind"
@@ -35,13 +36,10 @@ type View struct {
 // tools, but is not shown where they go.
 func (t Stored) View(s scope.Scope, o Owner, warnings ...fault.Warning) View {
 	v := View{
-		ID: t.ID, AgentID: t.AgentID, Type: t.Type, Name: t.Name, IsActive: t.IsActive, Config: json.RawMessage("{}"),
+		ID: t.ID, AgentID: t.AgentID, Type: t.Type, Name: t.Name, Description: shape.OrNull(t.Description), IsActive: t.IsActive, Config: json.RawMessage("{}"),
 		TimeoutMS: t.TimeoutMS, Idempotent: t.Repeatable(), RequiresApproval: t.RequiresApproval,
 		ApprovalTimeoutMS: t.ApprovalTimeoutMS, MaxResponseChars: t.MaxResponseChars, ResponseSelect: t.ResponseSelect,
 		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, Warnings: warnings,
-	}
-	if t.Description != "" {
-		v.Description = &t.Description
 	}
 	if s.Owns(o.Tenant) || kind.Of(t.ConfigType).Automatic {
 		v.Config = t.masked()
@@ -54,8 +52,7 @@ func (t Stored) masked() json.RawMessage {
 	if value := c.Credential().Value; value != nil {
 		*value = strings.Repeat("*", t.Credential.Length)
 	}
-	data, _ := shape.Marshal(c) // What was decoded encodes.
-	return data
+	return ordered.Encode(c)
 }
 
 func isMask(value string) bool { return value != "" && strings.Trim(value, "*") == "" }

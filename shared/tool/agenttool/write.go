@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"bancada/shared/base/fault"
 	"bancada/shared/base/ids"
+	"bancada/shared/base/ordered"
 	"bancada/shared/base/scope"
 	"bancada/shared/base/shape"
 	"bancada/shared/platform/egress"
@@ -70,12 +70,12 @@ func (st *Store) Update(ctx context.Context, s scope.Scope, o Owner, id, ifMatch
 			t.Idempotent = nil
 		}
 		var ops []store.Op
-		if !patch.Has("config") || t.Type == before.Type && sameJSON(t.Config, before.masked()) {
+		if !patch.Has("config") || t.Type == before.Type && ordered.Equal(t.Config, before.masked()) {
 			t.Config = before.Config
 		} else if ops, err = st.configure(ctx, s, o, &t, before); err != nil {
 			return err
 		}
-		if warnings, err = st.warnings(ctx, s, o, t, !sameJSON(t.Config, before.Config)); err != nil {
+		if warnings, err = st.warnings(ctx, s, o, t, !ordered.Equal(t.Config, before.Config)); err != nil {
 			return err
 		}
 		changed := resource.ChangedFields(before.Definition, t.Definition)
@@ -91,16 +91,6 @@ func (st *Store) Update(ctx context.Context, s scope.Scope, o Owner, id, ifMatch
 		return st.store.Write(ctx, append(ops, put, audit(s, o, t, resource.Updated, changed))...)
 	})
 	return t, warnings, err
-}
-
-func sameJSON(a, b json.RawMessage) bool {
-	decode := func(raw json.RawMessage) (v any) {
-		dec := json.NewDecoder(strings.NewReader(string(raw)))
-		dec.UseNumber()
-		_ = dec.Decode(&v) // Both have been read before; an absent one is nil.
-		return v
-	}
-	return reflect.DeepEqual(decode(a), decode(b))
 }
 
 // Check applies the rules of every field but the config. maxHold is as for [tool.CheckTimeout].

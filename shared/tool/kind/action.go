@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
+	"bancada/shared/base/distinct"
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/platform/egress"
 	"bancada/shared/tool"
 )
@@ -54,17 +55,13 @@ func (c *actionConfig) schema() json.RawMessage {
 			n.Description = strings.TrimSpace(v.Label + " (YYYY-MM-DD)")
 			n.Pattern = `^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$`
 		case "select":
-			for _, option := range v.Options {
-				if !slices.Contains(n.Enum, option) {
-					n.Enum = append(n.Enum, option)
-				}
-			}
+			n.Enum = distinct.Of(v.Options)
 		}
 		if root.Properties[v.Key] = n; v.Required != nil && *v.Required {
 			root.Required = append(root.Required, v.Key)
 		}
 	}
-	return encode(root)
+	return ordered.Encode(root)
 }
 
 // variableKey is what every provider accepts as the name of an argument.

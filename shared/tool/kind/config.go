@@ -9,6 +9,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/config"
 	"bancada/shared/platform/egress"
@@ -150,7 +151,7 @@ func placeholderSchema(paths []string, takesList func(path string) bool) json.Ra
 			}
 			if n.Properties[name] == nil {
 				if nodes++; nodes > tool.MaxSchemaBytes/len(`{"type":"string"}`) {
-					return encode(root) // It is too large already, and CheckSchema will say so.
+					return ordered.Encode(root) // It is too large already, and CheckSchema will say so.
 				}
 				n.Properties[name], n.Required = &node{Type: "string"}, append(n.Required, name)
 			}
@@ -160,5 +161,5 @@ func placeholderSchema(paths []string, takesList func(path string) bool) json.Ra
 			n.Type, n.Items = []string{"array", "string"}, &node{Type: []string{"string", "number"}}
 		}
 	}
-	return encode(root)
+	return ordered.Encode(root)
 }

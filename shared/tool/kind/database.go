@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/platform/egress"
 	"bancada/shared/platform/secret"
 	"bancada/shared/tool"
@@ -111,7 +112,7 @@ func (c *DatabaseConfig) Warnings(Own) (warnings []fault.Warning) {
 func (c *DatabaseConfig) Mount(o Own) Offer {
 	mounted := databaseCall{*c, Vaulted{o.Credential}}
 	mounted.InputSchema = nil
-	return Offer{Tool: tool.Tool{Kind: "database", Schema: c.schema(), Config: encode(mounted)}}
+	return Offer{Tool: tool.Tool{Kind: "database", Schema: c.schema(), Config: ordered.Encode(mounted)}}
 }
 
 type databaseCall struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"bancada/shared/base/ordered"
 	"bancada/shared/tool"
 	"bancada/shared/tool/builtin"
 )
@@ -24,7 +25,7 @@ type eventConfig struct{ defaults }
 // Mount returns a built-in, since events are stored by a package above this one.
 func (eventConfig) Mount(o Own) Offer {
 	return Offer{Tool: tool.Tool{
-		Kind: tool.KindBuiltin, Config: encode(Builtin{Name: builtin.ScheduleEvent}), Label: "Schedule an event", Idempotent: true,
+		Kind: tool.KindBuiltin, Config: ordered.Encode(Builtin{Name: builtin.ScheduleEvent}), Label: "Schedule an event", Idempotent: true,
 		Description: cmp.Or(o.Description, "Schedules an appointment, a reminder or a follow-up for a time in the future."),
 		Schema:      json.RawMessage(eventSchema),
 	}}

@@ -17,6 +17,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/base/shape"
 	"bancada/shared/platform/egress"
 	"bancada/shared/tool"
@@ -97,7 +98,7 @@ func Of(name Name) Kind {
 func (k Kind) Born(language string) (config json.RawMessage, active bool) {
 	c, active := k.born(language)
 	if c != nil {
-		config = encode(c)
+		config = ordered.Encode(c)
 	}
 	return config, active
 }
@@ -153,9 +154,4 @@ func renamed(err error, from, to string) error {
 		e.Param, e.Message = to+strings.TrimPrefix(e.Param, from), to+strings.TrimPrefix(e.Message, from)
 	}
 	return err
-}
-
-func encode(v any) json.RawMessage {
-	data, _ := shape.Marshal(v) // Configs and schemas hold only what was decoded from JSON.
-	return data
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/egress"
 	"bancada/shared/tenancy/vault"
@@ -74,7 +75,7 @@ func (c *mcpConfig) Credential() Credential {
 
 // Mount returns the tool that lists the server's tools.
 func (c *mcpConfig) Mount(o Own) Offer {
-	return Offer{Tool: tool.Tool{Kind: "mcp", Config: encode(MCPServer{*c, Vaulted{o.Credential}, o.Tenant, o.Revision, ""})}}
+	return Offer{Tool: tool.Tool{Kind: "mcp", Config: ordered.Encode(MCPServer{*c, Vaulted{o.Credential}, o.Tenant, o.Revision, ""})}}
 }
 
 // MCPServer is the config of a mounted MCP server, or of one of its tools.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 	"bancada/shared/platform/config"
 	"bancada/shared/platform/egress"
 	"bancada/shared/tenancy/vault"
@@ -51,7 +52,7 @@ func (c *searchConfig) Warnings(o Own) []fault.Warning {
 
 func (c *searchConfig) Mount(o Own) Offer {
 	return Offer{Tool: tool.Tool{
-		Kind: "search", Config: encode(searchCall{*c, Vaulted{o.Credential}}),
+		Kind: "search", Config: ordered.Encode(searchCall{*c, Vaulted{o.Credential}}),
 		Description: cmp.Or(o.Description, "Searches the web, and returns each result's title, address and an excerpt."),
 		Schema:      json.RawMessage(`{"type":"object","required":["query"],"properties":{"query":{"type":"string","minLength":1,"description":"What to search the web for."}}}`),
 	}}
@@ -162,5 +163,5 @@ func (b backend) result(status int, body []byte, count int) tool.Result {
 	case len(hits) == 0 && len(r.Unresponsive) > 0:
 		return tool.Failure(tool.ToolFailed, "SearXNG found nothing, and these of its engines did not answer: %s", r.Unresponsive)
 	}
-	return tool.Success(string(encode(hits[:min(len(hits), count)])))
+	return tool.Success(string(ordered.Encode(hits[:min(len(hits), count)])))
 }

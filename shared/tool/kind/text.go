@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ordered"
 )
 
 // These two kinds offer the model no tool. The API does not validate their text, so it is any JSON.
@@ -52,11 +53,11 @@ func (c *clarificationConfig) Warnings(o Own) []fault.Warning { return warnIfEmp
 func in(language, en, es, pt string) json.RawMessage {
 	switch base, _, _ := strings.Cut(strings.ToLower(language), "-"); base {
 	case "es":
-		return encode(es)
+		return ordered.Encode(es)
 	case "pt":
-		return encode(pt)
+		return ordered.Encode(pt)
 	}
-	return encode(en)
+	return ordered.Encode(en)
 }
 
 func text(raw json.RawMessage) (s string) {

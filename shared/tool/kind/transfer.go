@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"bancada/shared/base/ordered"
 	"bancada/shared/tool"
 )
 
@@ -59,7 +60,7 @@ func (toAgent) Mount(o Own) Offer {
 	}
 	return Offer{Tool: tool.Tool{
 		Kind: tool.KindTransferToAgent, Description: strings.Join(lines, "\n"),
-		Schema: fmt.Appendf(nil, `{"type":"object","required":["agent_id"],"properties":{"agent_id":{"type":"string","enum":%s}}}`, encode(ids)),
+		Schema: fmt.Appendf(nil, `{"type":"object","required":["agent_id"],"properties":{"agent_id":{"type":"string","enum":%s}}}`, ordered.Encode(ids)),
 	}}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"go.yaml.in/yaml/v3"
 
+	"bancada/shared/base/ordered"
 	"bancada/shared/base/yamljson"
 )
 
@@ -159,8 +160,6 @@ func exact(v any) any {
 	return v
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
 func (m *mender) resolves(ref string) bool {
 	pointer, err := url.PathUnescape(ref)
 	if err != nil || !strings.HasPrefix(pointer, "#/") {
@@ -168,7 +167,7 @@ func (m *mender) resolves(ref string) bool {
 	}
 	n := m.root
 	for part := range strings.SplitSeq(pointer[2:], "/") {
-		if n = m.child(n, pointerEscapes.Replace(part)); n == nil {
+		if n = m.child(n, ordered.UnescapeStep(part)); n == nil {
 			return false
 		}
 	}

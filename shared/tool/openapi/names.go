@@ -1,13 +1,14 @@
 package openapi
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"bancada/shared/base/ids"
 )
 
 const (
@@ -71,8 +72,7 @@ func nameTools(prefix string, endpoints []endpoint) []string {
 	}
 	for i, name := range names {
 		if uses[name] > 1 || len(name) > maxNameLength {
-			sum := sha256.Sum256([]byte(endpoints[i].route()))
-			suffix := fmt.Sprintf("_%x", sum[:3])
+			suffix := "_" + ids.Digest(endpoints[i].route(), 3)
 			names[i] = name[:min(len(name), maxNameLength-len(suffix))] + suffix
 		}
 	}

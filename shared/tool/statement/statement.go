@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"bancada/shared/base/distinct"
 	"bancada/shared/tool"
 )
 
@@ -58,11 +59,11 @@ func (s Statement) TakesList(argument string) bool {
 func (s Statement) Arguments() []string {
 	var names []string
 	for _, p := range s.Params {
-		if p.Argument != "" && !slices.Contains(names, p.Argument) {
+		if p.Argument != "" {
 			names = append(names, p.Argument)
 		}
 	}
-	return names
+	return distinct.Of(names)
 }
 
 const placeholderPattern = `\{\{\s*([\pL_][\pL\pN_-]*(?:\.[\pL\pN_-]+)*)\s*\}\}|\$\{(run|secret|context):([^}]*)\}`

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -18,6 +16,7 @@ import (
 	"time"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ids"
 	"bancada/shared/platform/blob"
 	"bancada/shared/platform/secret"
 )
@@ -49,11 +48,11 @@ func New(ctx context.Context, dir string, root secret.Root) (*Store, error) {
 
 // path names a file by its key's hash: keys can be longer than file names, and differ only in case.
 func (s *Store) path(key string) string {
-	sum, sub := sha256.Sum256([]byte(key)), kept
+	sub := kept
 	if strings.HasPrefix(key, blob.Expiring) {
 		sub = expiring
 	}
-	return filepath.Join(s.dir, sub, hex.EncodeToString(sum[:]))
+	return filepath.Join(s.dir, sub, ids.Digest(key, 32))
 }
 
 // Put implements blob.Store.

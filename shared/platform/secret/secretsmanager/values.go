@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
 
+	"bancada/shared/base/sleep"
 	"bancada/shared/platform/awscall"
 	"bancada/shared/platform/secret"
 )
@@ -61,10 +62,8 @@ func (v Values) Get(ctx context.Context, name, version string) (secret.Secret, e
 		if !errors.Is(err, secret.ErrNotFound) || pause > lastPause {
 			return value, err
 		}
-		select {
-		case <-ctx.Done():
-			return secret.Secret{}, awscall.Fault("wait for a new secret", ctx.Err())
-		case <-time.After(pause):
+		if err := sleep.For(ctx, pause); err != nil {
+			return secret.Secret{}, awscall.Fault("wait for a new secret", err)
 		}
 	}
 }
