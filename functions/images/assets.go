@@ -1,17 +1,14 @@
 package images
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"mime"
-	"mime/multipart"
 	"strings"
 	"time"
 
+	"bancada/shared/api/form"
 	"bancada/shared/api/httpapi"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/shape"
@@ -20,8 +17,6 @@ import (
 	"bancada/shared/platform/resource"
 	"bancada/shared/tenancy/account"
 )
-
-const multipartForm = "multipart/form-data"
 
 // Asset is an uploaded file or a generated image.
 type Asset struct {
@@ -134,37 +129,29 @@ func readUpload(body httpapi.Content[AssetUpload]) (AssetUpload, error) {
 	if body.MediaType == "application/json" {
 		return body.JSON()
 	}
-	if body.MediaType != multipartForm {
+	if body.MediaType != form.MediaType {
 		return AssetUpload{File: body.Data, MIMEType: mime.FormatMediaType(body.MediaType, body.Params)}, nil
 	}
 	var upload AssetUpload
-	for form := multipart.NewReader(bytes.NewReader(body.Data), body.Params["boundary"]); ; {
-		part, err := form.NextPart()
-		// A form that is cut short gives an EOF too, and would lose the fields after the cut.
-		if errors.Is(err, io.EOF) && bytes.Contains(body.Data, []byte("--"+body.Params["boundary"]+"--")) {
-			return upload, nil
-		}
-		var data []byte
-		if err == nil {
-			data, err = io.ReadAll(part)
-		}
+	for field, err := range form.Fields(body.Data, body.Params["boundary"]) {
 		switch {
 		case err != nil:
-			return upload, fault.ValidationFailed.New("the multipart form cannot be read: %.200s", err.Error())
-		case part.FormName() == "tenant_external_id" && upload.Tenant != nil, part.FormName() == "user_id" && upload.UserID != nil:
-			return upload, fault.ValidationFailed.Field(part.FormName(), "is given twice")
-		case part.FormName() == "tenant_external_id":
-			upload.Tenant = new(string(data))
-		case part.FormName() == "user_id":
-			upload.UserID = new(string(data))
-		case part.FormName() != "file":
-			return upload, fault.ValidationFailed.Field(fmt.Sprintf("%.100s", part.FormName()), "is not a field of this request; the file goes in file")
+			return upload, err
+		case field.Name == "tenant_external_id" && upload.Tenant != nil, field.Name == "user_id" && upload.UserID != nil:
+			return upload, fault.ValidationFailed.Field(field.Name, "is given twice")
+		case field.Name == "tenant_external_id":
+			upload.Tenant = new(string(field.Data))
+		case field.Name == "user_id":
+			upload.UserID = new(string(field.Data))
+		case field.Name != "file":
+			return upload, fault.ValidationFailed.Field(fmt.Sprintf("%.100s", field.Name), "is not a field of this request; the file goes in file")
 		case upload.File != nil:
 			return upload, fault.ValidationFailed.Field("file", "takes one file; upload each in a request of its own")
 		default:
-			upload.File, upload.Filename, upload.MIMEType = data, strings.ToValidUTF8(part.FileName(), "\ufffd"), part.Header.Get("Content-Type")
+			upload.File, upload.Filename, upload.MIMEType = field.Data, strings.ToValidUTF8(field.Filename, "\ufffd"), field.ContentType
 		}
 	}
+	return upload, nil
 }
 
 func (a api) asset(ctx context.Context, c account.Caller, in assetInput) (Asset, error) {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"bancada/shared/api/form"
 	"bancada/shared/api/httpapi"
 	"bancada/shared/models/asset"
 	"bancada/shared/models/image"
@@ -27,7 +28,7 @@ func Routes(r *httpapi.Router, p *wiring.Parts) {
 	httpapi.Handle(r, op("getImageGeneration", http.MethodGet, "/v1/images/generations/{generation_id}", "Read a generation, with a fresh link"), a.generation)
 
 	upload := op("uploadAsset", http.MethodPost, "/v1/assets", "Upload an image, audio or a document, or get an address for a large one").Creates()
-	upload.MaxBody, upload.Accepts = httpapi.MaxUpload, append(asset.MediaTypes(), multipartForm, "application/octet-stream")
+	upload.MaxBody, upload.Accepts = httpapi.MaxUpload, append(asset.MediaTypes(), form.MediaType, "application/octet-stream")
 	upload.Need |= account.UserToken
 	httpapi.Handle(r, upload, a.upload)
 	httpapi.Handle(r, op("listAssets", http.MethodGet, "/v1/assets", "List uploaded files and generated images, newest first").Pages(resource.Short), a.assets)

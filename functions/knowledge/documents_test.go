@@ -69,7 +69,11 @@ func TestBadRequestsNameTheFieldAndChangeNothing(t *testing.T) {
 	} {
 		c.reply.Want(c.status).Has(M{"error": M{"param": c.param}})
 	}
-	d.WithHeader("Content-Type", "multipart/form-data; boundary=b").Post(documents, "--b\r\nContent-Disposition: form-data; name=file; filename=a.txt\r\n\r\ncut sh").Fails(400, "VALIDATION_FAILED")
+	// A form that ends between its parts would lose its tenant, and make a document for all of them.
+	const start = "--b\r\nContent-Disposition: form-data; name=file; filename=a.txt\r\n\r\n"
+	for _, cut := range []string{start + "cut sh", start + "whole\r\n--b\r\n", start + "whole\r\n--b\r\nContent-Disposition: form-data; name=tenant_ext"} {
+		d.WithHeader("Content-Type", "multipart/form-data; boundary=b").Post(documents, cut).Fails(400, "VALIDATION_FAILED")
+	}
 	d.Get(documents).Has(`{"data":[{"title":"Kept"}]}`)
 	d.Get(path).Has(M{"content": "The text stays."})
 }

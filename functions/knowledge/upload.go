@@ -1,19 +1,15 @@
 package knowledge
 
 import (
-	"bytes"
 	"encoding/json"
-	"io"
-	"mime/multipart"
 	"strings"
 	"unicode/utf8"
 
+	"bancada/shared/api/form"
 	"bancada/shared/api/httpapi"
 	"bancada/shared/base/fault"
 	"bancada/shared/knowledge/source"
 )
-
-const multipartForm = "multipart/form-data"
 
 const (
 	maxFilename = 255
@@ -23,16 +19,16 @@ const (
 )
 
 func uploads(op httpapi.Op) httpapi.Op {
-	op.Accepts, op.MaxBody = []string{multipartForm}, httpapi.MaxUpload
+	op.Accepts, op.MaxBody = []string{form.MediaType}, httpapi.MaxUpload
 	return op
 }
 
 // readBody returns a request's fields, and its file if it has one. A form's fields are
 // turned into JSON, so that both ways of sending them are checked alike.
 func readBody[T any](body httpapi.Content[T]) (fields T, file *source.Source, err error) {
-	if body.MediaType == multipartForm {
-		f := form{fields: map[string]any{}}
-		if err := f.read(multipart.NewReader(bytes.NewReader(body.Data), body.Params["boundary"])); err != nil {
+	if body.MediaType == form.MediaType {
+		f := upload{fields: map[string]any{}}
+		if err := f.read(body.Data, body.Params["boundary"]); err != nil {
 			return fields, nil, err
 		}
 		if body.Data, err = json.Marshal(f.fields); err != nil {
@@ -44,43 +40,39 @@ func readBody[T any](body httpapi.Content[T]) (fields T, file *source.Source, er
 	return fields, file, err
 }
 
-type form struct {
+type upload struct {
 	fields map[string]any
 	file   *source.Source
 }
 
-func (f *form) read(parts *multipart.Reader) error {
-	for range maxParts + 1 {
-		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // A form that is cut short gives a wrapped one.
-			return nil
-		}
-		var data []byte
+func (f *upload) read(body []byte, boundary string) error {
+	parts := 0
+	for part, err := range form.Fields(body, boundary) {
 		if err == nil {
-			data, err = io.ReadAll(part)
+			err = f.add(part)
 		}
 		if err != nil {
-			return fault.ValidationFailed.New("the multipart form cannot be read: %v", err)
-		}
-		if err := f.add(part, data); err != nil {
 			return err
 		}
+		if parts++; parts > maxParts {
+			return fault.ValidationFailed.New("the multipart form is over the limit of %d parts", maxParts)
+		}
 	}
-	return fault.ValidationFailed.New("the multipart form is over the limit of %d parts", maxParts)
+	return nil
 }
 
-func (f *form) add(part *multipart.Part, data []byte) error {
-	name := strings.TrimSuffix(part.FormName(), "[]")
+func (f *upload) add(part form.Field) error {
+	name, data := strings.TrimSuffix(part.Name, "[]"), part.Data
 	switch _, repeated := f.fields[name]; {
 	case name == "file" && f.file != nil:
 		return fault.ValidationFailed.Field(name, "takes one document; upload each in a request of its own")
-	case name == "file" && (!utf8.ValidString(part.FileName()) || utf8.RuneCountInString(part.FileName()) > maxFilename):
+	case name == "file" && (!utf8.ValidString(part.Filename) || utf8.RuneCountInString(part.Filename) > maxFilename):
 		return fault.ValidationFailed.Field(name, "its name must be UTF-8 text of at most %d characters", maxFilename)
 	case name == "file":
-		file, err := source.FromFile(part.FileName(), part.Header.Get("Content-Type"), data)
+		file, err := source.FromFile(part.Filename, part.ContentType, data)
 		f.file = &file
 		return err
-	case part.FileName() != "":
+	case part.Filename != "":
 		return fault.ValidationFailed.Field(name, "holds a file; a document's file goes in the field named file")
 	case !utf8.Valid(data):
 		return fault.ValidationFailed.Field(name, "is not UTF-8 text")
