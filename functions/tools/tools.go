@@ -27,43 +27,24 @@ type api struct {
 // Routes registers the family's routes.
 func Routes(r *httpapi.Router, p *wiring.Parts) {
 	a := api{withtools.AccountTools(p), withcalls.Dispatcher(p), p.Signer()}
-	const tag, all, one = "Tools", "/v1/tools", "/v1/tools/{tool_id}"
-	httpapi.Handle(r, httpapi.Op{
-		ID: "listTools", Method: http.MethodGet, Path: all, Need: account.AnyKey, Page: resource.Long,
-		Tag: tag, Summary: "List tools",
-	}, a.list)
-	httpapi.Handle(r, httpapi.Op{
-		ID: "createTool", Method: http.MethodPost, Path: all, Need: account.ToolsWrite, Status: http.StatusCreated,
-		Tag: tag, Summary: "Create a tool",
-	}, a.create)
-	httpapi.Handle(r, httpapi.Op{
-		ID: "getTool", Method: http.MethodGet, Path: one, Need: account.AnyKey,
-		Tag: tag, Summary: "Read a tool",
-	}, a.get)
-	httpapi.Handle(r, httpapi.Op{
-		ID: "updateTool", Method: http.MethodPatch, Path: one, Need: account.ToolsWrite,
-		Tag: tag, Summary: "Change a tool",
-	}, a.update)
-	httpapi.Handle(r, httpapi.Op{
-		ID: "deleteTool", Method: http.MethodDelete, Path: one, Need: account.ToolsWrite,
-		Tag: tag, Summary: "Delete a tool",
-	}, a.delete)
-	httpapi.Handle(r, httpapi.Op{
-		ID: "testTool", Method: http.MethodPost, Path: one + "/test", Need: account.ToolsWrite, Long: true,
-		Tag: tag, Summary: "Call a tool for real, and show the exchange",
-	}, a.test)
-	httpapi.Handle(r, httpapi.Op{
-		ID: "testDraftTool", Method: http.MethodPost, Path: all + "/test-draft", Need: account.ToolsWrite, Long: true,
-		Tag: tag, Summary: "Call a tool that is not saved",
-	}, a.testDraft)
-	httpapi.Handle(r, httpapi.Op{
-		ID: "listSelectableTools", Method: http.MethodGet, Path: "/v1/agent-tools", Need: account.AnyKey,
-		Tag: tag, Summary: "List the built-in and account tools that an agent may name",
-	}, a.catalog)
-	httpapi.Handle(r, httpapi.Op{
-		ID: "getSigningKeys", Method: http.MethodGet, Path: "/.well-known/jwks.json", Need: account.NoKey,
-		Tag: tag, Summary: "Read the keys that verify X-Bancada-Signature",
-	}, a.keys)
+	op := func(id, method, path, summary string, need account.Permission) httpapi.Op {
+		return httpapi.Op{ID: id, Method: method, Path: path, Summary: summary, Tag: "Tools", Need: need}
+	}
+	const all, one = "/v1/tools", "/v1/tools/{tool_id}"
+	httpapi.Handle(r, op("listTools", http.MethodGet, all, "List tools", account.AnyKey).Pages(resource.Long), a.list)
+	httpapi.Handle(r, op("createTool", http.MethodPost, all, "Create a tool", account.ToolsWrite).Creates(), a.create)
+	httpapi.Handle(r, op("getTool", http.MethodGet, one, "Read a tool", account.AnyKey), a.get)
+	httpapi.Handle(r, op("updateTool", http.MethodPatch, one, "Change a tool", account.ToolsWrite), a.update)
+	httpapi.Handle(r, op("deleteTool", http.MethodDelete, one, "Delete a tool", account.ToolsWrite), a.delete)
+
+	test := op("testTool", http.MethodPost, one+"/test", "Call a tool for real, and show the exchange", account.ToolsWrite)
+	testDraft := op("testDraftTool", http.MethodPost, all+"/test-draft", "Call a tool that is not saved", account.ToolsWrite)
+	test.Long, testDraft.Long = true, true
+	httpapi.Handle(r, test, a.test)
+	httpapi.Handle(r, testDraft, a.testDraft)
+
+	httpapi.Handle(r, op("listSelectableTools", http.MethodGet, "/v1/agent-tools", "List the built-in and account tools that an agent may name", account.AnyKey), a.catalog)
+	httpapi.Handle(r, op("getSigningKeys", http.MethodGet, "/.well-known/jwks.json", "Read the keys that verify X-Bancada-Signature", account.NoKey), a.keys)
 }
 
 // ToolPath names one tool.

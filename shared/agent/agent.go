@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -54,6 +55,14 @@ const (
 
 // Runs reports whether an agent with this status answers queries.
 func (s Status) Runs() bool { return s == Active || s == Testing }
+
+// CheckRuns fails with AgentNotActive unless an agent with this status answers queries.
+func (s Status) CheckRuns() error {
+	if !s.Runs() {
+		return fault.AgentNotActive.New("the agent is %s; only active and testing agents run", s)
+	}
+	return nil
+}
 
 // Profile is what PATCH /v1/agents/{id} edits.
 type Profile struct {
@@ -151,10 +160,7 @@ func NewStore(s store.Store) Store { return Store{kind.In(s)} }
 // Runnable returns an agent that answers queries, or AgentNotFound or AgentNotActive.
 func (s Store) Runnable(ctx context.Context, sc scope.Scope, id string) (Agent, error) {
 	a, err := s.ReadOnly().Get(ctx, sc, id)
-	if err == nil && !a.Value.Status.Runs() {
-		err = fault.AgentNotActive.New("the agent is %s; only active and testing agents run", a.Value.Status)
-	}
-	return a, err
+	return a, cmp.Or(err, a.Value.Status.CheckRuns())
 }
 
 // WebhookURL returns an agent's webhook_url, or "" if it has none or has been purged.

@@ -131,22 +131,12 @@ func (c *Catalog) apply(change config.Provider) error {
 			return fmt.Errorf("model %q: %w", entry.ID, err)
 		}
 	}
-	for _, entry := range change.ImageModels {
-		if err := p.applyImageModel(entry); err != nil {
-			return fmt.Errorf("image model %q: %w", entry.ID, err)
-		}
-	}
-	for _, entry := range change.TranscriptionModels {
-		if err := p.applyTranscriptionModel(entry); err != nil {
-			return fmt.Errorf("transcription model %q: %w", entry.ID, err)
-		}
-	}
-	for _, entry := range change.EmbeddingModels {
-		if err := p.applyEmbeddingModel(entry); err != nil {
-			return fmt.Errorf("embedding model %q: %w", entry.ID, err)
-		}
-	}
-	return p.validate()
+	return cmp.Or(
+		applyEach(p, "image model", &p.ImageModels, change.ImageModels, applyImageModel),
+		applyEach(p, "transcription model", &p.TranscriptionModels, change.TranscriptionModels, applyTranscriptionModel),
+		applyEach(p, "embedding model", &p.EmbeddingModels, change.EmbeddingModels, p.applyEmbeddingModel),
+		p.validate(),
+	)
 }
 
 var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)

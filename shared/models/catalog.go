@@ -135,6 +135,8 @@ func (c *Catalog) resolve(param, name string) (Model, error) {
 	return m, nil
 }
 
+func (p *Provider) upstream(id string) string { return strings.TrimPrefix(id, p.Name+"/") }
+
 func wellFormed(id string) bool {
 	return id != "" && len(id) <= 200 && !strings.ContainsFunc(id, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 }

@@ -2,10 +2,7 @@ package models
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"bancada/shared/base/fault"
 	"bancada/shared/models/llm"
@@ -16,28 +13,21 @@ import (
 // EmbeddingModel is a model that turns text into vectors.
 type EmbeddingModel struct {
 	config.EmbeddingModel
-	Provider *Provider
-	// Upstream is the provider's own name for the model.
-	Upstream string
+	Hosted
 }
 
 // EmbeddingModel resolves a listed id, or provider/id at a provider whose wire format can embed.
 // It fails with ModelUnknown, about the request's field param.
 func (c *Catalog) EmbeddingModel(param, name string) (EmbeddingModel, error) {
-	for _, p := range c.providers {
-		for _, m := range p.EmbeddingModels {
-			if p.answersTo(name, m.ID) && llm.EmbedBatch(p.Wire, p.upstream(m.ID)) > 0 {
-				return EmbeddingModel{m, p, p.upstream(m.ID)}, nil
-			}
-		}
-	}
-	prefix, id, _ := strings.Cut(name, "/")
-	if p := c.Provider(prefix); p != nil && p.admits(id) && llm.EmbedBatch(p.Wire, id) > 0 {
-		m := config.EmbeddingModel{ID: name}
-		if p.unlisted.Free() {
+	m, at, ok := findListed(c, name, func(p *Provider) []config.EmbeddingModel { return p.EmbeddingModels })
+	if !ok {
+		m.ID = name
+		if at, ok = c.unlisted(name, llm.Wires()...); ok && at.Provider.unlisted.Free() {
 			m.InputCost = new(0.0)
 		}
-		return EmbeddingModel{m, p, id}, nil
+	}
+	if ok && llm.EmbedBatch(at.Provider.Wire, at.Upstream) > 0 {
+		return EmbeddingModel{m, at}, nil
 	}
 	return EmbeddingModel{}, fault.ModelUnknown.Field(param, "%.200q is not one of the embedding_models of GET /v1/llm-catalog, such as text-embedding-3-large", name)
 }
@@ -71,20 +61,13 @@ func (m EmbeddingModel) Cost(tokens int64) *usage.Money {
 	return Prices{InputCost: m.InputCost, OutputCost: new(0.0)}.Cost(llm.Usage{InputTokens: tokens})
 }
 
-func (p *Provider) applyEmbeddingModel(change config.EmbeddingModel) error {
+func (p *Provider) applyEmbeddingModel(m *config.EmbeddingModel, change config.EmbeddingModel) error {
 	switch {
-	case !wellFormed(p.upstream(change.ID)):
-		return errors.New("the id must be text without spaces")
 	case llm.EmbedBatch(p.Wire, p.upstream(change.ID)) == 0:
 		return fmt.Errorf("the %s wire cannot embed with it", p.Wire)
 	case change.Dimensions < 0 || change.Dimensions > llm.MaxDimensions:
 		return fmt.Errorf("dimensions must be from 1 to %d", llm.MaxDimensions)
 	}
-	i := slices.IndexFunc(p.EmbeddingModels, func(m config.EmbeddingModel) bool { return p.upstream(m.ID) == p.upstream(change.ID) })
-	if i < 0 {
-		i, p.EmbeddingModels = len(p.EmbeddingModels), append(p.EmbeddingModels, change)
-	}
-	m := &p.EmbeddingModels[i]
 	m.Dimensions = cmp.Or(change.Dimensions, m.Dimensions)
 	m.InputCost = cmp.Or(change.InputCost, m.InputCost)
 	m.QueryPrefix = cmp.Or(change.QueryPrefix, m.QueryPrefix)

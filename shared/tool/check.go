@@ -31,7 +31,7 @@ const (
 
 // CheckName fails with fault.ToolNameInvalid.
 func CheckName(name string) error {
-	if len(name) > len("http_")+120 || !namePattern.MatchString(name) {
+	if len(name) > MaxNameLength || !namePattern.MatchString(name) {
 		return fault.ToolNameInvalid.Field("name", "must be http_ and then 1 to 120 lower-case letters, digits or underscores, as in http_get_order")
 	}
 	return nil

@@ -3,7 +3,6 @@ package tool
 import (
 	"context"
 	"errors"
-	"iter"
 	"strings"
 
 	"bancada/shared/base/fault"
@@ -54,15 +53,10 @@ func noConnection(tenant scope.TenantID) error {
 	return fault.ConnectionNotFound.New("the tenant %q has no connection to this integration", tenant)
 }
 
-// Connections returns a page of an integration's connections, by tenant.
+// Connections returns a page of an integration's connections, or with no id of every integration's, by tenant.
 func (st *Store) Connections(ctx context.Context, s scope.Scope, integrationID string, f resource.Filter) (resource.List[ConnectionView], error) {
 	page, err := st.connections.List(ctx, s, f, resource.Listing[Connection]{Size: resource.Medium, Group: integrationID})
 	return resource.Map(page, ConnectionViewOf), err
-}
-
-// AllConnections yields an integration's connections, or with no id every integration's. Nothing follows an error.
-func (st *Store) AllConnections(ctx context.Context, s scope.Scope, integrationID string) iter.Seq2[ConnectionEntry, error] {
-	return st.connections.All(ctx, s, resource.Listing[Connection]{Group: integrationID})
 }
 
 // Connect creates or replaces a tenant's connection.

@@ -10,6 +10,7 @@ import (
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
 	"bancada/shared/base/shape"
+	"bancada/shared/platform/erasure"
 	"bancada/shared/platform/resource"
 	"bancada/shared/platform/store"
 	"bancada/shared/tool/builtin"
@@ -235,8 +236,6 @@ func deleteGroup[T any](ctx context.Context, s scope.Scope, c resource.Collectio
 }
 
 func deleteIfThere[T any](ctx context.Context, s scope.Scope, c resource.Collection[T], id string) error {
-	if _, err := c.Delete(ctx, s, id, "", nil); !errors.Is(err, c.Kind.NotFound) {
-		return err
-	}
-	return nil
+	_, err := c.Delete(ctx, s, id, "", nil)
+	return erasure.Gone(err, c.Kind.NotFound)
 }

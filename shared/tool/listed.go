@@ -167,7 +167,7 @@ func knownTypes(v any) (known []any) {
 		types = []any{v}
 	}
 	for _, t := range types {
-		if name, _ := t.(string); slices.Contains(jsonTypes, name) {
+		if name, _ := t.(string); slices.Contains(JSONTypes, name) {
 			known = append(known, t)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,11 +29,9 @@ type Inputs struct {
 	Context runcontext.Values
 }
 
-var contextName = regexp.MustCompile(`^` + runcontext.NamePattern + `$`)
-
 // CheckContextName fails for a name that no ${context:name} can have.
 func CheckContextName(name string) error {
-	if !contextName.MatchString(name) {
+	if !runcontext.ValidName(name) {
 		return fmt.Errorf("in ${context:%.80s}, a name is up to 64 letters, digits, _, . or -, and starts with a letter or _", name)
 	}
 	return nil

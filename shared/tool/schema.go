@@ -19,8 +19,10 @@ const MaxSchemaBytes = 64 << 10
 // NoArguments is the schema of a tool that has none.
 const NoArguments = `{"type":"object","properties":{}}`
 
+// JSONTypes are the names that "type" can have.
+var JSONTypes = []string{"string", "number", "integer", "boolean", "object", "array", "null"}
+
 var (
-	jsonTypes   = []string{"string", "number", "integer", "boolean", "object", "array", "null"}
 	combinators = []string{"anyOf", "oneOf", "allOf"}
 	typeStandIn = []string{"type", "anyOf", "oneOf", "allOf", "enum", "const", "$ref"}
 )
@@ -207,8 +209,8 @@ func checkType(s ordered.Object, v any, path string) error {
 	}
 	for _, t := range types {
 		name, _ := t.(string)
-		if !slices.Contains(jsonTypes, name) {
-			return schemaFault(path, "unknown type %s; use one of %s", ordered.Encode(t), strings.Join(jsonTypes, ", "))
+		if !slices.Contains(JSONTypes, name) {
+			return schemaFault(path, "unknown type %s; use one of %s", ordered.Encode(t), strings.Join(JSONTypes, ", "))
 		}
 		if name == "array" && !s.Has("items") {
 			return schemaFault(path, `an array needs "items"`)

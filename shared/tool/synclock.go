@@ -3,10 +3,12 @@ package tool
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/sleep"
 	"bancada/shared/platform/store"
 )
 
@@ -43,10 +45,8 @@ func (st *Store) alone(ctx context.Context, s scope.Scope, parent IntegrationEnt
 		} else if time.Since(began) > syncWait {
 			return syncInProgress.New("another sync of this integration is still running, and nothing was changed; try again when it has ended")
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
+		if err := sleep.For(ctx, pause); err != nil {
+			return err
 		}
 	}
 
@@ -55,26 +55,20 @@ func (st *Store) alone(ctx context.Context, s scope.Scope, parent IntegrationEnt
 	const margin = syncLease / 5 // For writes in flight, and for clocks that differ.
 	lapse := time.AfterFunc(time.Until(until)-margin, stop)
 	defer lapse.Stop()
-	renewed := make(chan struct{})
-	go func() {
-		defer close(renewed)
-		for {
-			select {
-			case <-held.Done():
-				return
-			case <-time.After(margin):
-			}
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for sleep.For(held, margin) == nil {
 			if take(ctx) == nil {
 				lapse.Reset(time.Until(until) - margin)
 			}
 		}
-	}()
+	})
 	err := work(held)
 	if err != nil && held.Err() != nil && ctx.Err() == nil {
 		err = fault.ServiceUnavailable.New("the sync was stopped part of the way; repeat it").Because(err)
 	}
 	stop()
-	<-renewed
+	renewing.Wait()
 	release, cancel := context.WithTimeout(context.WithoutCancel(ctx), margin)
 	defer cancel()
 	_ = db.Write(release, store.Delete(key).IfRev(rev)) // Otherwise it expires.

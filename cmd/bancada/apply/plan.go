@@ -136,6 +136,15 @@ func (p *planner) reconcile(at place, r *ref, have, want fields) {
 	}
 }
 
+// replace is reconcile for what is sent whole.
+func (p *planner) replace(at place, have, want fields, send func(context.Context) error) {
+	if have == nil {
+		p.change(create, at, nil, send)
+	} else if diffs := p.compare(at, have, want); len(diffs) > 0 {
+		p.change(update, at, diffs, send)
+	}
+}
+
 func (p *planner) compare(at place, have, want fields) []Difference {
 	const tenant = "tenant_external_id"
 	if !same(have[tenant], want[tenant]) {

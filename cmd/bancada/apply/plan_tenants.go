@@ -64,14 +64,9 @@ func (p *planner) planTenants() {
 	}
 }
 
-// put plans a PUT of want, unless have, which is nil for something new, is the same.
+// put plans a PUT of want.
 func (p *planner) put(at place, path string, have, want fields) {
-	send := func(ctx context.Context) error { return p.api.Do(ctx, http.MethodPut, path, want, nil) }
-	if have == nil {
-		p.change(create, at, nil, send)
-	} else if diffs := p.compare(at, have, want); len(diffs) > 0 {
-		p.change(update, at, diffs, send)
-	}
+	p.replace(at, have, want, func(ctx context.Context) error { return p.api.Do(ctx, http.MethodPut, path, want, nil) })
 }
 
 // mayPrune is false for a tenant's resource, and for its parts, if the manifest leaves tenants out.

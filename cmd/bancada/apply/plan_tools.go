@@ -126,15 +126,10 @@ func (p *planner) reconcileConnections(ctx context.Context, listed bool, parent 
 		old, found := left[e.want.Tenant]
 		delete(left, e.want.Tenant)
 		at, want := place{e.kind, owner.want.Name + "/" + e.want.Tenant, e.node}, fieldsOf(e.want.Endpoint)
-		put := func(ctx context.Context) error {
-			return p.write(ctx, at, http.MethodPut, parent.child("connections", e.want.Tenant), want)
-		}
 		p.checkSecrets(ctx, at, tool.Request{Headers: e.want.Headers, Auth: e.want.Auth})
-		if !found {
-			p.change(create, at, nil, put)
-		} else if diffs := p.compare(at, fieldsOf(old.Endpoint), want); len(diffs) > 0 {
-			p.change(update, at, diffs, put)
-		}
+		p.replace(at, fieldsIf(found, old.Endpoint), want, func(ctx context.Context) error {
+			return p.write(ctx, at, http.MethodPut, parent.child("connections", e.want.Tenant), want)
+		})
 	}
 	for _, tenant := range slices.Sorted(maps.Keys(left)) {
 		p.prune(listed, deletion, place{kind: "connection", name: owner.want.Name + "/" + tenant}, parent.child("connections", tenant))

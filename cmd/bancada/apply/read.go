@@ -4,6 +4,7 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"net/netip"
@@ -11,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -87,7 +87,9 @@ func Read(name string, data []byte, getenv func(string) string) (*File, error) {
 	f, top := &File{name: name, root: root}, place{kind: "manifest", node: root}
 	f.tools = r.tools(top, manifest.Integration{})
 	for _, e := range decodeList[manifest.Skill](&r, top, "skills", "skill") {
-		f.skills = append(f.skills, r.skill(e))
+		e.want.Name = strings.TrimSpace(e.want.Name)
+		r.check(e.place, e.want.Check(), r.once(e.place, "name", e.want.Name))
+		f.skills = append(f.skills, e)
 	}
 	for _, e := range decodeList[integrationForm](&r, top, "integrations", "integration", "tools", "connections") {
 		f.integrations = append(f.integrations, r.integration(e))
@@ -167,8 +169,8 @@ func decodeList[T any](r *reader, parent place, field, kind string, nested ...st
 
 // check reports the first of the errors.
 func (r *reader) check(at place, errs ...error) {
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		r.add(at, errs[i])
+	if err := cmp.Or(errs...); err != nil {
+		r.add(at, err)
 	}
 }
 
@@ -179,20 +181,6 @@ func (r *reader) once(at place, field string, key ...string) error {
 	}
 	r.seen[id] = at.node.Line
 	return nil
-}
-
-func (r *reader) skill(e entry[manifest.Skill]) entry[manifest.Skill] {
-	switch e.want.Name = strings.TrimSpace(e.want.Name); {
-	case e.want.Name == "":
-		r.addf(e.place, "name", "is required")
-	case strings.ContainsFunc(e.want.Name, unicode.IsControl):
-		r.addf(e.place, "name", "must be one line of text")
-	case strings.TrimSpace(e.want.Body) == "":
-		r.addf(e.place, "body", "is required")
-	default:
-		r.check(e.place, r.once(e.place, "name", e.want.Name))
-	}
-	return e
 }
 
 var absolute = regexp.MustCompile(`^\w+://`)

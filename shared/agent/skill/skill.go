@@ -117,7 +117,7 @@ func (s Store) Get(ctx context.Context, sc scope.Scope, id string) (Skill, error
 		return Skill{}, err
 	}
 	if len(skills) == 0 {
-		return Skill{}, fault.SkillNotFound.New("there is no skill %.140q", id)
+		return Skill{}, kind.Missing(id)
 	}
 	return skills[0], nil
 }
@@ -146,17 +146,26 @@ func (s Store) show(e Entry, body string) Skill {
 	return skill
 }
 
+// Check applies the rules that depend on no account or deployment.
+func (d Definition) Check() error {
+	switch name := strings.TrimSpace(d.Name); {
+	case name == "":
+		return fault.SkillNameRequired.Field("name", "is required")
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return fault.ValidationFailed.Field("name", "must be one line of text")
+	case strings.TrimSpace(d.Body) == "":
+		return fault.SkillBodyRequired.Field("body", "is required")
+	}
+	return nil
+}
+
 // check returns the record of a definition that is fit to store.
 func (s Store) check(d Definition) (Summary, error) {
+	if err := d.Check(); err != nil {
+		return Summary{}, err
+	}
 	name := strings.TrimSpace(d.Name)
-	switch _, global := s.globals[globalID(name)]; {
-	case name == "":
-		return Summary{}, fault.SkillNameRequired.Field("name", "is required")
-	case strings.ContainsFunc(name, unicode.IsControl):
-		return Summary{}, fault.ValidationFailed.Field("name", "must be one line of text")
-	case strings.TrimSpace(d.Body) == "":
-		return Summary{}, fault.SkillBodyRequired.Field("body", "is required")
-	case global:
+	if _, global := s.globals[globalID(name)]; global {
 		return Summary{}, fault.SkillNameConflict.Field("name", "%q is a global skill; choose another name", name).With(fault.Extras{ID: globalID(name), Name: name})
 	}
 	return Summary{name, d.Description, digest(d.Body), len(d.Body)}, nil

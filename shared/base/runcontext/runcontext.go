@@ -18,16 +18,18 @@ import (
 // MaxBytes limits the names and values together.
 const MaxBytes = 16 << 10
 
-// NamePattern is what a name looks like.
-const NamePattern = `[A-Za-z_][A-Za-z0-9_.-]{0,63}`
+const namePattern = `[A-Za-z_][A-Za-z0-9_.-]{0,63}`
 
 // Values maps each name to a JSON string or number, so that a number keeps its digits.
 type Values map[string]json.RawMessage
 
 var (
-	validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + NamePattern + `$`) })
-	reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{context:(` + NamePattern + `)\}`) })
+	validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + namePattern + `$`) })
+	reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{context:(` + namePattern + `)\}`) })
 )
+
+// ValidName reports whether a value can have this name.
+func ValidName(name string) bool { return validName().MatchString(name) }
 
 // Check fails with ValidationFailed, about the request's field "context".
 func (v Values) Check() error {
@@ -35,7 +37,7 @@ func (v Values) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(v)) {
 		text, ok := v.Text(name)
 		switch bytes += len(name) + len(text); {
-		case !validName().MatchString(name):
+		case !ValidName(name):
 			return fault.ValidationFailed.Field("context", "the name %.80q must be up to 64 letters, digits, _, . or -, and start with a letter or _", name)
 		case strings.HasPrefix(name, "channel_"):
 			return fault.ValidationFailed.Field("context."+name, "names that start with channel_ are reserved")

@@ -88,7 +88,8 @@ var kind = resource.Kind[File]{
 		}
 		return groups
 	},
-	Weight: func(File) int { return 2 << 10 }, // A link signed by S3.
+	Weight:  func(File) int { return 2 << 10 }, // A link signed by S3.
+	Expires: func(f File) time.Time { return f.ExpiresAt },
 }
 
 // Store keeps assets. It is safe for concurrent use.
@@ -119,26 +120,6 @@ func blobKey(s scope.Scope, a Asset, which string) string {
 	return blob.Expiring + scope.Path("assets", string(s.AccountID()), a.ID, which)
 }
 
-// records returns the collection through which a is written.
-func (st *Store) records(a Asset) resource.Collection[File] {
-	return kind.In(expiring{st.assets.Store, a.Value.ExpiresAt})
-}
-
-// expiring makes a record and its directory items expire together. The audit trail keeps its own time.
-type expiring struct {
-	store.Store
-	at time.Time
-}
-
-func (e expiring) Write(ctx context.Context, ops ...store.Op) error {
-	for i, op := range ops {
-		if op.Action == store.PutItem && op.Key.Table == store.Resources {
-			ops[i] = op.Until(e.at)
-		}
-	}
-	return e.Store.Write(ctx, ops...)
-}
-
 // New returns an asset for [Store.Save] to store.
 func (st *Store) New(ctx context.Context, tenant scope.TenantID) Asset {
 	return st.assets.New(ctx, tenant, File{})
@@ -151,7 +132,7 @@ func (st *Store) SaveBytes(ctx context.Context, s scope.Scope, a Asset, data []b
 
 // Save stores a new asset's record, with any further ops in the same transaction.
 func (st *Store) Save(ctx context.Context, s scope.Scope, a Asset, also ...store.Op) (Asset, error) {
-	return st.records(a).Create(ctx, s, a, also...)
+	return st.assets.Create(ctx, s, a, also...)
 }
 
 // Get returns an asset that s owns, or AssetNotFound. It checks a signed upload that has arrived.
@@ -166,15 +147,9 @@ func (st *Store) Get(ctx context.Context, s scope.Scope, id string) (Asset, erro
 func (st *Store) owned(ctx context.Context, s scope.Scope, id string) (Asset, error) {
 	a, err := st.assets.Get(ctx, s, id)
 	if err == nil && !s.Owns(a.Tenant) {
-		return Asset{}, st.notFound(ctx, id)
+		return Asset{}, kind.Missing(id)
 	}
 	return a, err
-}
-
-// notFound is worded as it is for an id that does not exist, by asking with the scope that reaches nothing.
-func (st *Store) notFound(ctx context.Context, id string) error {
-	_, err := st.assets.Get(ctx, scope.Scope{}, id)
-	return err
 }
 
 // Open returns an asset that is fit to attach to a message of this tenant and user.
@@ -185,7 +160,7 @@ func (st *Store) Open(ctx context.Context, s scope.Scope, tenant scope.TenantID,
 	case err != nil:
 		return Asset{}, err
 	case a.Tenant != tenant || f.UserID != "" && f.UserID != userID:
-		return Asset{}, st.notFound(ctx, id)
+		return Asset{}, kind.Missing(id)
 	case !f.Ready():
 		return Asset{}, notReady(a)
 	case f.Kind() == Image && f.ExpiresAt.IsZero(): // Of these only the header has been checked.
@@ -208,7 +183,7 @@ func (st *Store) Bytes(ctx context.Context, s scope.Scope, a Asset) ([]byte, err
 	}
 	data, err := st.blobs.Get(ctx, blobKey(s, a, checked))
 	if errors.Is(err, blob.ErrNotFound) {
-		return nil, st.notFound(ctx, a.ID)
+		return nil, kind.Missing(a.ID)
 	}
 	return data, err
 }

@@ -111,7 +111,7 @@ func (st *Store) checkUpload(ctx context.Context, s scope.Scope, a Asset) (Asset
 	} else if err != nil {
 		return a, err
 	}
-	a, err = st.records(a).Update(ctx, s, a.ID, "", func(stored *Asset) ([]store.Op, error) {
+	a, err = st.assets.Update(ctx, s, a.ID, "", func(stored *Asset) ([]store.Op, error) {
 		if stored.Value.Pending {
 			stored.Value = done.Value
 		}

@@ -3,10 +3,8 @@ package llm
 import (
 	"encoding/json"
 	"slices"
-	"sync"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"bancada/shared/base/cache"
 	"bancada/shared/base/ordered"
 )
 
@@ -47,23 +45,15 @@ type fitKey struct {
 	style  schemaStyle
 }
 
-// maxCached keeps the cache, which counts entries, under 64 MiB.
-const maxCached = 64 << 10
-
 // fits saves parsing every tool's schema at every step. It is keyed by content, so it cannot be stale.
-var fits = sync.OnceValue(func() *lru.Cache[fitKey, fitted] {
-	cache, _ := lru.New[fitKey, fitted](1024) // It fails only for a size below 1.
-	return cache
-})
+var fits = cache.New[fitKey, fitted](32 << 20)
 
 func fitSchema(schema json.RawMessage, style schemaStyle) fitted {
 	key := fitKey{string(schema), style}
-	f, ok := fits().Get(key)
+	f, ok := fits.Get(key)
 	if !ok {
 		f = rewrite([]byte(key.schema), style)
-		if len(schema)+len(f.schema) <= maxCached {
-			fits().Add(key, f)
-		}
+		fits.Put(key, f, len(schema)+len(f.schema))
 	}
 	return f
 }

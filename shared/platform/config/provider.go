@@ -56,6 +56,11 @@ type ImageModel struct {
 	OutputCost     *float64 `yaml:"output_cost_per_1m,omitempty"      json:"output_cost_per_1m"`
 }
 
+// ModelID lets the catalog treat the three lists alike.
+func (m EmbeddingModel) ModelID() string     { return m.ID }
+func (m TranscriptionModel) ModelID() string { return m.ID }
+func (m ImageModel) ModelID() string         { return m.ID }
+
 // OAuth, once it has a client id, makes a provider's key a refresh token, which is exchanged for access tokens.
 type OAuth struct {
 	TokenURL string `yaml:"token_url,omitempty"`

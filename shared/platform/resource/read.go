@@ -22,7 +22,7 @@ func (c Collection[T]) Named(ctx context.Context, s scope.Scope, name string) (E
 	found, err := c.Find(ctx, s, name)
 	e, ok := found[name]
 	if err == nil && !ok {
-		err = c.notFound(name)
+		err = c.Kind.Missing(name)
 	}
 	return e, err
 }
@@ -100,7 +100,7 @@ func (c Collection[T]) follow(ctx context.Context, s scope.Scope, key store.Key,
 	err = store.Retry(ctx, func() error {
 		p, err := store.Read[pointer](ctx, c.Store, key)
 		if errors.Is(err, store.ErrNotFound) || err == nil && !s.Reads(p.Value.Tenant) {
-			return c.notFound(what)
+			return c.Kind.Missing(what)
 		} else if err != nil {
 			return err
 		}
@@ -116,6 +116,7 @@ func (c Collection[T]) follow(ctx context.Context, s scope.Scope, key store.Key,
 	return e, err
 }
 
-func (c Collection[T]) notFound(what string) error {
-	return c.Kind.NotFound.New("there is no %s %.140q", c.Kind.Name, what)
+// Missing returns the error for an id or a name that does not exist, or that a scope may not know of.
+func (k Kind[T]) Missing(what string) error {
+	return k.NotFound.New("there is no %s %.140q", k.Name, what)
 }

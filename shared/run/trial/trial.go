@@ -110,8 +110,8 @@ func (t Runner) store() store.Store { return t.Engine.Journal.Store }
 func (t Runner) Start(ctx context.Context, c account.Caller, a agent.Agent, o Order, publicURL string) (TestRun, error) {
 	if o.Model != "" && !c.Can(account.UsageRead) {
 		return TestRun{}, fault.InvalidScope.Field("model", "needs a key with the scope usage:read")
-	} else if !a.Value.Status.Runs() {
-		return TestRun{}, fault.AgentNotActive.New("the agent is %s; only active and testing agents run", a.Value.Status)
+	} else if err := a.Value.Status.CheckRuns(); err != nil {
+		return TestRun{}, err
 	}
 	began, published := resource.Now(), a.Value.Configuration
 	h := head{

@@ -9,11 +9,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"bancada/shared/base/ids"
+	"bancada/shared/tool"
 )
 
 const (
-	namePrefix    = "http_"
-	maxNameLength = len(namePrefix) + 120
+	namePrefix = "http_"
 	// maxArgumentLength leaves room for a suffix within the providers' 64 characters.
 	maxArgumentLength = 56
 )
@@ -71,9 +71,9 @@ func nameTools(prefix string, endpoints []endpoint) []string {
 		uses[names[i]]++
 	}
 	for i, name := range names {
-		if uses[name] > 1 || len(name) > maxNameLength {
+		if uses[name] > 1 || len(name) > tool.MaxNameLength {
 			suffix := "_" + ids.Digest(endpoints[i].route(), 3)
-			names[i] = name[:min(len(name), maxNameLength-len(suffix))] + suffix
+			names[i] = name[:min(len(name), tool.MaxNameLength-len(suffix))] + suffix
 		}
 	}
 	return names

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
+
+	"bancada/shared/tool"
 )
 
 // schema is the part of JSON Schema that an imported tool uses. Whatever is left out
@@ -59,13 +61,10 @@ type detail struct {
 // details are tried in turn until the schema fits: some APIs link every type to every other.
 var details = []detail{{24, 24}, {24, 2}, {6, 2}, {4, 2}, {3, 2}, {2, 2}, {2, 1}, {1, 1}, {1, 0}}
 
-const (
-	maxSchemaBytes = 64 << 10
-	// maxArguments is more than fit in a schema.
-	maxArguments = maxSchemaBytes / len(`"a":{"type":"null"},`)
-)
+// maxArguments is more than fit in a schema.
+const maxArguments = tool.MaxSchemaBytes / len(`"a":{"type":"null"},`)
 
-var errTooManyArguments = fmt.Errorf("its arguments alone need a schema of more than %d KiB", maxSchemaBytes>>10)
+var errTooManyArguments = fmt.Errorf("its arguments alone need a schema of more than %d KiB", tool.MaxSchemaBytes>>10)
 
 // inputSchema returns the schema of a tool's arguments, and whether it leaves out detail to fit.
 func inputSchema(f flattener, args []argument) (raw json.RawMessage, cut bool, err error) {
@@ -74,10 +73,10 @@ func inputSchema(f flattener, args []argument) (raw json.RawMessage, cut bool, e
 		if err := w.survey(args); err != nil {
 			return nil, false, err
 		}
-		if len(w.seen) > maxSchemaBytes/len(`{"type":"null"}`) {
+		if len(w.seen) > tool.MaxSchemaBytes/len(`{"type":"null"}`) {
 			continue
 		}
-		if raw, err = json.Marshal(w.root(args)); err != nil || len(raw) <= maxSchemaBytes {
+		if raw, err = json.Marshal(w.root(args)); err != nil || len(raw) <= tool.MaxSchemaBytes {
 			return raw, i > 0 || w.cut, err
 		}
 	}
@@ -257,13 +256,11 @@ func bound(limit *float64, exclusive openapi3.ExclusiveBound) (inclusive, exclud
 	return limit, exclusive.Value
 }
 
-var jsonTypes = []string{"string", "number", "integer", "boolean", "object", "array", "null"}
-
 // typeOf returns the declared types, else the one that the other keywords imply, else nil.
 func typeOf(s *openapi3.Schema) *openapi3.Types {
 	var types openapi3.Types
 	for _, t := range s.Type.Slice() {
-		if slices.Contains(jsonTypes, t) && !slices.Contains(types, t) {
+		if slices.Contains(tool.JSONTypes, t) && !slices.Contains(types, t) {
 			types = append(types, t)
 		}
 	}
