@@ -1,23 +1,22 @@
 package console_test
 
 import (
-	"cmp"
-	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"bancada/shared/models/llm/llmtest"
 	"bancada/tests/apitest"
 	"bancada/tests/chromium"
 )
 
-// deploy starts a deployment and its stand-ins, and returns what a script needs to know of them.
-func deploy(t testing.TB) map[string]string {
+// deploy starts a deployment, and returns it with its model and with what a script needs to know.
+func deploy(t testing.TB, outside *outside) (*apitest.Deployment, *llmtest.Server, map[string]string) {
 	t.Helper()
-	outside := newOutside(t)
-	d, _ := apitest.WithModel(t, outside.answer, apitest.Options{Config: outside.config(), Env: map[string]string{"OPENAI_API_KEY": "a-stand-in-key"}})
-	return map[string]string{"url": d.URL, "operator": apitest.OperatorKey, "outside": outside.url, "token": shopToken}
+	d, model := apitest.WithModel(t, outside.answer, apitest.Options{Config: outside.config(), Env: map[string]string{"OPENAI_API_KEY": "a-stand-in-key"}})
+	return d, model, map[string]string{"url": d.URL, "operator": apitest.OperatorKey, "outside": outside.url, "token": shopToken}
 }
 
 // TestInChromium runs each script of browser/ against a deployment of its own. A script holds
@@ -31,9 +30,20 @@ func TestInChromium(t *testing.T) {
 	for _, script := range scripts {
 		t.Run(strings.TrimSuffix(filepath.Base(script), ".test.js"), func(t *testing.T) {
 			t.Parallel()
-			chromium.Run(t, script, deploy(t))
+			_, _, setup := deploy(t, newOutside(t))
+			chromium.Run(t, script, setup)
 		})
 	}
+}
+
+// TestANewcomerWithNoProvider needs a deployment of its own, since the others have models that take no key.
+func TestANewcomerWithNoProvider(t *testing.T) {
+	t.Parallel()
+	dependOn(t, "browser")
+	model := llmtest.New(llmtest.Sequence(llmtest.Say("Good morning.")))
+	t.Cleanup(model.Close)
+	d := apitest.New(t, apitest.Options{Config: fmt.Sprintf("providers: [{ provider: openai, base_url: %s/openai/v1 }]", model.URL)})
+	chromium.Run(t, "browser/newcomer.js", map[string]string{"url": d.URL, "operator": apitest.OperatorKey, "outside": newOutside(t).url})
 }
 
 func TestTheBundleIsCurrent(t *testing.T) {
@@ -46,24 +56,5 @@ func dependOn(t *testing.T, folder string) {
 	t.Helper()
 	if err := filepath.WalkDir(folder, func(_ string, _ os.DirEntry, err error) error { return err }); err != nil {
 		t.Fatal(err)
-	}
-}
-
-// BenchmarkLargeAccount reports how long pages take to open in an account with 800 tenants,
-// 500 tools and 100,000 runs, or as many runs as BANCADA_BENCH_RUNS says.
-func BenchmarkLargeAccount(b *testing.B) {
-	setup := deploy(b)
-	setup["runs"], setup["results"] = cmp.Or(os.Getenv("BANCADA_BENCH_RUNS"), "100000"), filepath.Join(b.TempDir(), "results.json")
-	chromium.Run(b, "browser/large.js", setup)
-	data, err := os.ReadFile(setup["results"])
-	if err != nil {
-		b.Fatal(err)
-	}
-	var times map[string]float64
-	if err := json.Unmarshal(data, &times); err != nil {
-		b.Fatal(err)
-	}
-	for page, ms := range times {
-		b.ReportMetric(ms, "ms/"+page)
 	}
 }

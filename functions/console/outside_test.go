@@ -21,12 +21,13 @@ import (
 
 const shopToken = "shop-token-4f9a2c71"
 
-// outside stands in for what a deployment talks to: a model, a shop's API and WhatsApp.
+// outside stands in for what a deployment talks to: a model, a shop's API and page, WhatsApp and Telegram.
 // The browser's scripts steer it over HTTP.
 type outside struct {
 	t          testing.TB
 	url        string
 	refunds    atomic.Int32
+	readings   atomic.Int32
 	gate       chan struct{}
 	messengers *channeltest.Server
 
@@ -36,15 +37,17 @@ type outside struct {
 
 // lesson is how the model answers a question that has some words. A later lesson wins.
 type lesson struct {
-	When  string
-	Calls []struct {
-		Name      string
-		Arguments json.RawMessage
-	}
+	When       string
+	Calls      []toolCall
 	Think, Say string
 	Fail       llm.Class
 	// Gated holds the answer until the script opens the gate.
 	Gated bool
+}
+
+type toolCall struct {
+	Name      string
+	Arguments json.RawMessage
 }
 
 func newOutside(t testing.TB) *outside {
@@ -60,7 +63,11 @@ func newOutside(t testing.TB) *outside {
 		o.reply(w, append([]channeltest.Message{}, o.messengers.Sent()...))
 	})
 	mux.HandleFunc("POST /credentials", func(w http.ResponseWriter, _ *http.Request) {
-		o.reply(w, map[string]string{"accessToken": channeltest.AccessToken, "appSecret": channeltest.AppSecret})
+		o.reply(w, map[string]string{"accessToken": channeltest.AccessToken, "appSecret": channeltest.AppSecret, "botToken": channeltest.BotToken})
+	})
+	mux.HandleFunc("POST /update", o.update)
+	mux.HandleFunc("GET /page", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, "<html><title>Prices</title><p>A cleaning costs %d reais.</p></html>", 170+10*o.readings.Add(1))
 	})
 	mux.HandleFunc("/shop/", o.shop)
 	server := httptest.NewServer(mux)
@@ -154,9 +161,18 @@ func (o *outside) delivery(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	body := channeltest.Delivery(m.Sends(m.Number, m.ID, time.Now().Unix(), m.Fields))
+	o.sign(w, channeltest.Delivery(m.Sends(m.Number, m.ID, time.Now().Unix(), m.Fields)))
+}
+
+// update answers with the request in which Telegram would deliver a greeting, and the address that the bot has for it.
+func (o *outside) update(w http.ResponseWriter, _ *http.Request) {
+	o.sign(w, channeltest.Update(1, 7001, "Hello?"))
+}
+
+func (o *outside) sign(w http.ResponseWriter, body string) {
 	name, value := o.messengers.Sign(body)
-	o.reply(w, map[string]any{"method": http.MethodPost, "body": body, "headers": map[string]string{name: value, "Content-Type": "application/json"}})
+	headers := map[string]string{name: value, "Content-Type": "application/json"}
+	o.reply(w, map[string]any{"method": http.MethodPost, "body": body, "headers": headers, "botURL": o.messengers.Webhook()})
 }
 
 // silence returns three seconds of it, as 16-bit mono WAV.

@@ -24,9 +24,8 @@ async function equip(api) {
   await tool('http_free_slots', 'Lists the free times of a day.');
   await tool('http_refund', 'Refunds an invoice.', { requires_approval: true });
   await tool('http_stock', 'Counts what is in the storeroom.', { is_active: false });
-  const project = await api.post('/projects', { name: 'default' });
-  const { id } = await api.post(`/projects/${project.id}/integrations`, { name: 'Agenda', per_tenant: true });
-  await api.put(`/projects/${project.id}/integrations/${id}/connections/sorriso`, { base_url: `${shop}/sorriso` });
+  const { id, path } = await api.integration({ name: 'Agenda', per_tenant: true });
+  await api.put(`${path}/connections/sorriso`, { base_url: `${shop}/sorriso` });
   await api.post('/skills', { name: 'refund-policy', description: 'When and how to refund.', body: 'Refund within 30 days.' });
   await api.post('/knowledge/documents', { title: 'Convênios e preços', content: 'A limpeza custa R$ 180,00.' });
   return id;

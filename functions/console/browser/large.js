@@ -1,48 +1,58 @@
-// Times pages in a large account, for BenchmarkLargeAccount.
+// Times pages in the account that BenchmarkLargeAccount has filled.
 
+import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
-import { scenario, setup, signIn, visit } from './browser.js';
-import { order, shop } from './world.js';
+import * as ui from './browser.js';
 
-async function repeat(times, work) {
-  let next = 0;
-  const worker = async () => {
-    while (next < times) await work(next++);
-  };
-  await Promise.all(Array.from({ length: 32 }, worker));
-}
+const oldestUser = 'whatsapp:5511900000000';
 
-scenario('a large account', async (api) => {
-  await repeat(800, (i) => api.put(`/tenants/clinic-${i}`, { name: `Clinic ${i}` }));
-  await repeat(500, (i) => api.post('/tools', { name: `http_tool_${i}`, description: `Does thing ${i}.`, url: shop, input_schema: order }));
-  const equipped = await api.agent({ name: 'Equipped', tools: Array.from({ length: 120 }, (_, i) => `http_tool_${i}`) });
-  const agent = await api.agent();
-  await repeat(Number(setup.runs), (i) => api.ask(agent, `Question ${i}?`, { tenant_external_id: `clinic-${i % 800}`, user_id: `u-${i}` }));
+/** Each page, and what it must show. */
+const pages = {
+  overview: ['/', 'Saturday'],
+  inbox: ['/conversations', 'Waiting for a person'],
+  'inbox-of-tenant': ['/conversations?tenant=clinic-7', 'With the agent'],
+  'inbox-of-agent': [`/conversations?agent_id=${ui.setup.agent}`, 'With the agent'],
+  'inbox-search-oldest': ['/conversations?user_id=5511900000000', 'With the agent'],
+  'inbox-search-in-vain': ['/conversations?user_id=5511800000000', 'Nothing matches'],
+  conversation: [`/conversations/${ui.setup.oldest}`, 'Hello?'],
+  user: [`/users/${encodeURIComponent(oldestUser)}?of=clinic-0`, 'Noted.'],
+  'user-of-no-tenant': ['/users/nobody', 'No conversations'],
+  approvals: ['/approvals', 'http_tool_0'],
+  tenants: ['/tenants', 'Clinic 0'],
+  'tenant-search': ['/tenants?search=799', 'Clinic 799'],
+  tenant: ['/tenants/clinic-7', 'Clinic 7'],
+  'tenant-users': ['/tenants/clinic-7?tab=users', '55119'],
+  tools: ['/tools', 'http_tool_'],
+  'tool-search': ['/tools?search=tool_499', 'http_tool_499'],
+  'agent-tools': [`/agents/${ui.setup.equipped}?tab=tools`, 'http_tool_119'],
+  'new-channel': [`/channels/${ui.setup.channel}`, 'This step is ticked'],
+  runs: ['/runs', 'Saturday'],
+  'runs-of-tenant': ['/runs?tenant=clinic-7', 'Saturday'],
+  'runs-of-user': [`/runs?user_id=${oldestUser}`, 'Hello?'],
+  'runs-waiting': ['/runs?status=waiting_approval', 'A refund'],
+  'runs-rated': ['/runs?rating=down', 'Nothing'],
+  'runs-failed-in-vain': ['/runs?status=failed', 'Nothing'],
+  'run-search-in-vain': ['/runs?search=nowhere', 'Nothing'],
+  usage: ['/usage', 'Support'],
+  'usage-by-tenant': ['/usage?by=tenant', 'clinic-'],
+  audit: ['/audit', 'Created'],
+};
 
-  const pages = {
-    overview: '/',
-    inbox: '/conversations',
-    approvals: '/approvals',
-    tenants: '/tenants',
-    'tenant-search': '/tenants?search=799',
-    tenant: '/tenants/clinic-7',
-    tools: '/tools',
-    'agent-tools': `/agents/${equipped}?tab=tools`,
-    runs: '/runs',
-    'run-search-in-vain': '/runs?search=nowhere',
-    'usage-by-tenant': '/usage?by=tenant',
-  };
-  await signIn(api.key, '/keys');
+ui.scenario('a large account', async () => {
+  await ui.signIn(ui.setup.key, '/keys');
   const times = {};
-  for (const [name, path] of Object.entries(pages)) {
+  for (const [name, [path, text]] of Object.entries(pages)) {
     const tries = [];
     while (tries.length < 3) {
-      await visit('/keys');
+      await ui.visit('/keys');
+      await ui.page.reload(); // Nothing may come from the tab's memory.
+      await ui.visit('/keys');
       const start = performance.now();
-      await visit(path);
+      await ui.visit(path);
       tries.push(performance.now() - start);
     }
+    assert.ok((await ui.page.locator('main').textContent()).includes(text), `${name} lacks ${text}`);
     times[name] = Math.round(tries.sort((a, b) => a - b)[1]);
   }
-  writeFileSync(setup.results, JSON.stringify(times));
+  writeFileSync(ui.setup.results, JSON.stringify(times));
 });

@@ -1,7 +1,7 @@
 // Every page: empty, full, dark on a phone, and as a viewer. Each is checked for accessibility.
 
 import assert from 'node:assert/strict';
-import { inspect, page, phone, pick, row, scenario, see, setup, signIn, type, visit } from './browser.js';
+import * as ui from './browser.js';
 import { clinics } from './clinics.js';
 import { markup, shop } from './world.js';
 
@@ -25,24 +25,24 @@ const tabs = ['instructions', 'tools', 'skills', 'knowledge', 'versions', 'detai
 
 async function tour(label, paths) {
   for (const path of paths) {
-    await visit(path);
-    await inspect(`${label}${path.replace(/[a-z]+_\w{20,}/g, 'one').replace(/\W+/g, '-')}`);
+    await ui.visit(path);
+    await ui.inspect(`${label}${path.replace(/[a-z]+_\w{20,}/g, 'one').replace(/\W+/g, '-')}`);
   }
 }
 
-scenario('every page of an empty account', async (api) => {
-  await page.goto(`${setup.url}/console`);
-  await inspect('sign-in');
-  await signIn(api.key);
+ui.scenario('every page of an empty account', async (api) => {
+  await ui.page.goto(`${ui.setup.url}/console`);
+  await ui.inspect('sign-in');
+  await ui.signIn(api.key);
   await tour('empty', lists);
   await tour('empty', tabsOf(await api.agent(), 'tools', 'skills', 'tests', 'rollout'));
 });
 
-scenario('every page of a busy account, also dark on a phone, with a tenant’s key and as a viewer', async (api) => {
+ui.scenario('every page of a busy account, also in Portuguese, dark on a phone, with a tenant’s key and as a viewer', async (api) => {
   const { agent, integration, conversation, waiting, run } = await clinics(api);
   const tenant = '/tenants/sorriso';
   const details = [`/conversations/${conversation}`, `/approvals?run=${waiting}`, `/runs/${run}`, tenant];
-  await signIn(api.key);
+  await ui.signIn(api.key);
   await tour('full', [
     ...lists,
     ...details,
@@ -54,23 +54,29 @@ scenario('every page of a busy account, also dark on a phone, with a tenant’s 
     `${tenant}?tab=users`,
   ]);
 
-  await page.emulateMedia({ colorScheme: 'dark' });
+  await ui.click('Português');
+  await ui.control('English').waitFor();
+  await tour('pt', ['/', ...details, '/documents', ...tabsOf(agent, 'tools')]);
+  await ui.click('English');
+  await ui.control('Português').waitFor();
+
+  await ui.page.emulateMedia({ colorScheme: 'dark' });
   await tour('dark', ['/', details[0]]);
-  await page.setViewportSize(phone);
+  await ui.page.setViewportSize(ui.phone);
   await tour('phone', ['/', '/conversations', '/runs', '/usage', ...details, ...tabsOf(agent, 'tools')]);
 
-  await signIn((await api.post('/keys', { name: 'Front desk', role: 'member', tenant_external_id: 'sorriso' })).key);
-  const offered = await page.locator('.sidebar nav a').evaluateAll((links) => links.map((link) => link.hash.slice(1)));
+  await ui.signIn((await api.post('/keys', { name: 'Front desk', role: 'member', tenant_external_id: 'sorriso' })).key);
+  const offered = await ui.page.locator('.sidebar nav a').evaluateAll((links) => links.map((link) => link.hash.slice(1)));
   for (const path of [...offered, ...details, ...tabsOf(agent, 'instructions', 'tools')]) {
-    await visit(path);
-    assert.equal(await page.locator('.await > .notice.bad, main > .notice.bad').or(page.getByText('bem-estar')).count(), 0, path);
+    await ui.visit(path);
+    assert.equal(await ui.page.locator('.await > .notice.bad, main > .notice.bad').or(ui.page.getByText('bem-estar')).count(), 0, path);
   }
 
   await api.post('/skills', { name: 'marked', description: markup, body: markup });
-  await signIn((await api.post('/keys', { name: 'Auditor', role: 'viewer' })).key);
+  await ui.signIn((await api.post('/keys', { name: 'Auditor', role: 'viewer' })).key);
   for (const path of [...readable, tenant, ...tabsOf(agent, ...tabs)]) {
-    await visit(path);
-    const controls = page.locator('main').locator('.button, form :is(input, select, textarea), #injected, .notice.bad');
+    await ui.visit(path);
+    const controls = ui.page.locator('main').locator('.button, form :is(input, select, textarea), #injected, .notice.bad');
     const names = await controls.evaluateAll((all) => all.map((each) => each.textContent || each.outerHTML));
     assert.deepEqual(
       names.filter((name) => !['Show', 'Copy', 'Try a search', 'Documents'].includes(name)),
@@ -80,25 +86,24 @@ scenario('every page of a busy account, also dark on a phone, with a tenant’s 
   }
 });
 
-scenario('menus find the oldest of more than a hundred, and a list’s requests do not grow with it', async (api) => {
+ui.scenario('menus find the oldest of more than a hundred, and a list’s requests do not grow with it', async (api) => {
   const first = await api.agent({ name: 'The first' });
   await api.ask(first, 'Hello?');
   for (let i = 0; i < 105; i++) await Promise.all([api.agent({ name: `Agent ${i}` }), api.put(`/tenants/clinic-${100 + i}`, {})]);
-  const project = await api.post('/projects', { name: 'default' });
-  const integration = await api.post(`/projects/${project.id}/integrations`, { name: 'Shop' });
+  const { path } = await api.integration({ name: 'Shop' });
   const tools = Array.from({ length: 120 }, (_, i) => ({ name: `http_tool_${i}`, url: shop }));
-  await api.post(`/projects/${project.id}/integrations/${integration.id}/tools/sync`, { tools });
+  await api.post(`${path}/tools/sync`, { tools });
   await api.patch(`/agents/${first}`, { tools: tools.map(({ name }) => name) });
 
-  await signIn(api.key, '/runs');
-  await pick('Agent', 'The first');
-  await row(/Hello.*The first/).waitFor();
-  await type({ 'Tenant filter': '204' });
-  await page.getByRole('option', { name: 'clinic-204' }).waitFor();
+  await ui.signIn(api.key, '/runs');
+  await ui.pick('Agent', 'The first');
+  await ui.row(/Hello.*The first/).waitFor();
+  await ui.type({ 'Tenant filter': '204' });
+  await ui.page.getByRole('option', { name: 'clinic-204' }).waitFor();
 
   let requests = 0;
-  page.on('request', (request) => !/approvals|conversations/.test(request.url()) && requests++); // The menu's counts come by the clock.
-  await visit(`/agents/${first}?tab=tools`);
-  await see('http_tool_119');
+  ui.page.on('request', (request) => !/approvals|conversations/.test(request.url()) && requests++); // The menu's counts come by the clock.
+  await ui.visit(`/agents/${first}?tab=tools`);
+  await ui.see('http_tool_119');
   assert.ok(requests <= 10, `${requests} requests`);
 });

@@ -37,6 +37,16 @@ export function client(key) {
       return (await api.post('/agents', { name: 'Support', configuration: settings, ...fields })).id;
     },
     ask: (agent, query, fields, status) => api.post(`/agents/${agent}/query`, { query, ...fields }, status),
+    /** An agent that looks orders up and refunds them. */
+    async shopAgent(fields) {
+      return this.agent({ tools: await this.shopTools(), ...fields });
+    },
+    /** Returns a new integration, with its path. */
+    async integration(fields) {
+      const all = `/projects/${(await api.post('/projects', { name: 'default' })).id}/integrations`;
+      const { id } = await api.post(all, fields);
+      return { id, path: `${all}/${id}` };
+    },
     async shopTools() {
       await api.put('/tool-secrets', { name: 'SHOP_TOKEN', value: token });
       const shared = { auth: bearer, input_schema: order };

@@ -22,6 +22,10 @@ export class Refusal extends Error {
 export const refusedWith = (error: unknown, status: number): error is Refusal =>
   error instanceof Refusal && error.details.status === status;
 
+/** No answer, a throttled request or a fault of the server. The gateway answers for a throttled Lambda with 429 or a 5xx. */
+const passing = (status?: number) => status !== undefined && (status === 0 || status === 429 || status >= 500);
+export const mayPass = (error: unknown) => error instanceof Refusal && passing(error.details.status);
+
 /** For a catch: what does not exist is undefined, and any other failure stays one. */
 export function ifMissing(error: unknown): undefined {
   if (!refusedWith(error, 404)) throw error;
@@ -62,8 +66,7 @@ async function read(target: URL, request: RequestInit) {
   try {
     for (let attempt = 0; ; attempt++) {
       const reply = await fetch(target, request);
-      // The gateway answers for a throttled Lambda with 429 or a 5xx.
-      if ((reply.status !== 429 && reply.status < 500) || attempt === 3) return reply;
+      if (!passing(reply.status) || attempt === 3) return reply;
       await reply.body?.cancel();
       await new Promise((resolve) => setTimeout(resolve, 200 * 2 ** attempt * (1 + Math.random())));
     }

@@ -38,6 +38,9 @@ export function ago(time: string) {
   return size < 10_080 ? relative.format(Math.round(minutes / 1440), 'day') : moment(time);
 }
 
+/** Groups the digits of a Brazilian number. Other countries group theirs in too many ways. */
+export const phone = (number: string) => number.replace(/^\+?/, '+').replace(/^\+55(\d\d)(\d{4,5})(\d{4})$/, '+55 $1 $2-$3');
+
 /** Makes words of an identifier that has no translation: max_steps is "Max steps". */
 export const words = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
 

@@ -1,34 +1,34 @@
-// Keeps pages current. One loop for the tab asks again for whatever is due, a request at a time.
-// A stream for each thing would hold one of the six connections that a browser allows across all
-// its tabs, and on AWS a Lambda as well.
+// Keeps pages current. One loop for the tab asks again for whatever is due, one thing after another.
+// The API streams only single runs. A stream for each would hold one of the six connections that a
+// browser allows across all its tabs, and on AWS a Lambda as well.
 
 import { session } from './session';
 
 interface Watch {
   every: number;
-  last: number;
   refresh: () => Promise<void>;
+  /** When it was last asked for, and when its answer last differed, by performance.now(). */
+  times: { asked: number; changed: number };
 }
 
 const watches = new Set<Watch>();
-const whileHidden = 30_000;
 
 /** Returns a function that ends the watch. */
-export function watch(every: number, refresh: Watch['refresh']) {
-  const entry = { every, refresh, last: performance.now() };
+export function watch(entry: Watch) {
   watches.add(entry);
   return () => {
     watches.delete(entry);
   };
 }
 
+/** What has long stayed the same is asked for less often, down to a third of its pace. */
+function isDue({ every, times: { asked, changed } }: Watch) {
+  const wait = Math.min(Math.max(every, (asked - changed) / 10), 3 * every);
+  return performance.now() - asked >= wait;
+}
+
 async function loop() {
-  for (const entry of watches) {
-    const every = document.hidden ? Math.max(entry.every, whileHidden) : entry.every;
-    if (session.value.refused || performance.now() - entry.last < every) continue;
-    await entry.refresh();
-    entry.last = performance.now();
-  }
+  for (const entry of watches) if (!document.hidden && !session.value.refused && isDue(entry)) await entry.refresh();
   setTimeout(loop, 250);
 }
 loop();

@@ -526,6 +526,7 @@ export const ptBR = {
   'Of a budget of {budget}': 'De um orçamento de {budget}',
   'Of which cached': 'Em cache',
   Offered: 'Oferecida',
+  'Older conversations': 'Conversas mais antigas',
   'On {date} it is deleted, with its tools and their credentials.': 'Em {date} ele será excluído, com suas ferramentas e credenciais.',
   'One connection each': 'Uma conexão cada',
   'One is made when you import an OpenAPI document, or sync tools from code.':

@@ -2,22 +2,24 @@
 
 import { type ComponentChildren, Fragment } from 'preact';
 import * as api from '../lib/api';
+import { dotted } from '../lib/format';
 import { t } from '../lib/language';
 import { useLoad } from '../lib/load';
 import { here, to, useQuery } from '../lib/router';
-import { can, ofTenant } from '../lib/session';
+import { can } from '../lib/session';
 import { Attachments } from '../parts/attachment';
-import { CallCard } from '../parts/call';
+import { CallCard, plainArguments } from '../parts/call';
 import { Log } from '../parts/chat';
 import { pace, questionOf } from '../parts/runs';
 import { AgentLink, AgentName, agentSource } from '../parts/sources';
 import { DetailHeader, Entry, Split } from '../parts/split';
 import { Messages, personOf, useThread } from '../parts/thread';
+import { useQueues } from '../parts/waiting';
 import { classes, LinkButton } from '../ui/button';
 import { Empty, Header } from '../ui/display';
 import { Await } from '../ui/feedback';
 import { Prose } from '../ui/markdown';
-import { Pager, PickFilter } from '../ui/table';
+import { PickFilter } from '../ui/table';
 
 function Earlier({ run }: { run: API.Run & { conversation_id: string } }) {
   const { load, earlier } = useThread(run.conversation_id);
@@ -109,12 +111,11 @@ function Deciding({ id, next }: { id: string; next?: API.Approval }) {
 }
 
 export function ApprovalsPage() {
-  const { run, agent_id, tenant, cursor } = useQuery();
-  const load = useLoad(() => api.page('/v1/approvals', { ...ofTenant(), agent_id, cursor, limit: 100 }), [agent_id, tenant, cursor], {
-    keep: true,
-    every: 4000,
-  });
-  const queue = load.data?.items.toSorted((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
+  const { run, agent_id, tenant } = useQuery();
+  const load = useQueues().calls;
+  const queue = load.data?.items
+    .filter((each) => !agent_id || each.agent_id === agent_id)
+    .sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
   const list = (
     <>
       <Header title={t('Approvals')} />
@@ -122,7 +123,7 @@ export function ApprovalsPage() {
         <PickFilter name="agent_id" label={t('Agent')} source={agentSource(tenant)} />
       </div>
       <Await load={load}>
-        {({ cursor: next }) => (
+        {() => (
           <>
             {queue?.map((each) => (
               <Entry
@@ -131,14 +132,18 @@ export function ApprovalsPage() {
                 current={each.run_id === run}
                 person={personOf(each)}
                 at={each.created_at}
-                text={<span class="mono">{each.tool_call.name}</span>}
+                text={
+                  <>
+                    <span class="mono">{each.tool_call.name}</span>{' '}
+                    {dotted(...(plainArguments(each.tool_call) ?? []).map(([, value]) => value))}
+                  </>
+                }
               >
                 <AgentName id={each.agent_id} />
                 {each.tenant_external_id && ` · ${each.tenant_external_id}`}
               </Entry>
             ))}
             {queue?.length === 0 && <p class="none">{t('No call is waiting.')}</p>}
-            <Pager next={next} />
           </>
         )}
       </Await>

@@ -77,10 +77,10 @@ function Figures() {
       {({ days, usage, agents }) => (
         <>
           <div class="tiles">
-            {waiting?.people && (
+            {waiting.people && (
               <Tile label={t('Waiting for a person')} value={waiting.people} tone={urgent(waiting.people)} href={to('/conversations')} />
             )}
-            {waiting?.calls && (
+            {waiting.calls && (
               <Tile label={t('Waiting for approval')} value={waiting.calls} tone={urgent(waiting.calls)} href={to('/approvals')} />
             )}
             {agents && <Tile label={t('Agents')} value={agents} href={to('/agents')} />}

@@ -20,21 +20,8 @@ const dayAfter = (date?: string) =>
   date && Date.parse(date) ? new Date(Date.parse(date) + 86_400_000).toISOString().slice(0, 10) : undefined;
 
 export function RunsPage() {
-  const {
-    search,
-    agent_id,
-    status,
-    rating,
-    user_id,
-    tool,
-    version,
-    from,
-    to: last,
-    metadata,
-    conversation_id,
-    tenant,
-    cursor,
-  } = useQuery();
+  const query = useQuery();
+  const { search, agent_id, status, rating, user_id, tool, version, from, to: last, metadata, conversation_id } = query;
   const [more, setMore] = useState(Boolean(user_id || tool || version || from || last || metadata));
   const [key, ...value] = metadata?.split('=') ?? [];
   const filters = {
@@ -62,10 +49,10 @@ export function RunsPage() {
         rowKey={byID}
         columns={runColumns()}
         none={<NoRuns />}
-        every={(rows) => !cursor && rows.some((run) => !isOver(run)) && 5000}
+        every={(rows) => !query.cursor && rows.some((run) => !isOver(run)) && 5000}
       >
         <TextFilter name="search" label={t('Search questions and answers')} />
-        <PickFilter name="agent_id" label={t('Agent')} source={agentSource(tenant)} />
+        <PickFilter name="agent_id" label={t('Agent')} source={agentSource(query.tenant)} />
         <MenuFilter
           name="status"
           label={t('Status')}

@@ -3,14 +3,14 @@
 import { type ComponentChildren, Fragment } from 'preact';
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { drafts } from '../lib/drafts';
-import { dotted } from '../lib/format';
+import { count, dotted } from '../lib/format';
 import { portuguese, switchLanguage, t } from '../lib/language';
 import { explain } from '../lib/refusals';
 import { address, note, to, useQuery } from '../lib/router';
 import { can, ownTenant, session, signOut } from '../lib/session';
 import { useStore } from '../lib/store';
 import { tenantSource } from '../parts/sources';
-import { useWaiting } from '../parts/waiting';
+import { useWaiting, WatchQueues } from '../parts/waiting';
 import { operatorRoutes, type Route, routes } from '../routes';
 import { Button, classes, LinkButton } from '../ui/button';
 import { confirmed } from '../ui/dialog';
@@ -73,12 +73,11 @@ function TenantFilter() {
 function Menu({ all }: { all: Route[] }) {
   const section = `/${useStore(address).path.split('/')[1]}`;
   const waiting = useWaiting();
-  const counts: Record<string, string | undefined> = { '/conversations': waiting?.people, '/approvals': waiting?.calls };
-  // An attendant who is in another tab still sees that somebody waits.
+  const counts: Record<string, string | undefined> = { '/conversations': waiting.people, '/approvals': waiting.calls };
   const title = dotted(useStore(pageTitle), 'Bancada');
   useEffect(() => {
-    document.title = waiting?.all ? `(${waiting.all}) ${title}` : title;
-  }, [title, waiting?.all]);
+    document.title = waiting.all ? `(${waiting.all}) ${title}` : title;
+  }, [title, waiting.all]);
   const entries = all.flatMap(({ path, needs, menu }) => (menu && (!needs || can(...needs)) ? { path, menu } : []));
   return (
     <nav aria-label={t('Pages')}>
@@ -94,6 +93,12 @@ function Menu({ all }: { all: Route[] }) {
       ))}
     </nav>
   );
+}
+
+/** Stands for the menu's counts on a phone, where the menu is closed. */
+function AllWaiting() {
+  const { all } = useWaiting();
+  return all > 0 ? <span class="count">{count(all)}</span> : null;
 }
 
 /** Leads back to work that was left on another page. */
@@ -169,30 +174,33 @@ export function Shell() {
     if (drafts.value.size === 0 || (await confirmed(question))) signOut();
   }
   return (
-    <div class="shell">
-      <button type="button" class="button skip" onClick={() => main.current?.focus()}>
-        {t('Skip to the page')}
-      </button>
-      <aside class={classes('sidebar', open && 'open')}>
-        <header>
-          <Brand />
-          <Button label={t('Menu')} icon={open ? 'close' : 'menu'} kind="quiet" square pressed={open} onClick={() => setOpen(!open)} />
-        </header>
-        {me && <TenantFilter />}
-        <Menu all={all} />
-        <Unsaved />
-        <footer>
-          <Titled about={me && (me.key_name.toLowerCase() === me.role ? roleName(me.role) : me.key_name)}>
-            {me?.account.name ?? t('Operator')}
-          </Titled>
-          <LanguageButton square />
-          <Button label={t('Switch between light and dark')} icon="theme" kind="quiet" square small onClick={switchTheme} />
-          <Button label={t('Sign out')} icon="leave" kind="quiet" square small onClick={leave} />
-        </footer>
-      </aside>
-      <main ref={main} tabIndex={-1}>
-        <Page all={all} />
-      </main>
-    </div>
+    <WatchQueues>
+      <div class="shell">
+        <button type="button" class="button skip" onClick={() => main.current?.focus()}>
+          {t('Skip to the page')}
+        </button>
+        <aside class={classes('sidebar', open && 'open')}>
+          <header>
+            <Brand />
+            {!open && <AllWaiting />}
+            <Button label={t('Menu')} icon={open ? 'close' : 'menu'} kind="quiet" square pressed={open} onClick={() => setOpen(!open)} />
+          </header>
+          {me && <TenantFilter />}
+          <Menu all={all} />
+          <Unsaved />
+          <footer>
+            <Titled about={me && (me.key_name.toLowerCase() === me.role ? roleName(me.role) : me.key_name)}>
+              {me?.account.name ?? t('Operator')}
+            </Titled>
+            <LanguageButton square />
+            <Button label={t('Switch between light and dark')} icon="theme" kind="quiet" square small onClick={switchTheme} />
+            <Button label={t('Sign out')} icon="leave" kind="quiet" square small onClick={leave} />
+          </footer>
+        </aside>
+        <main ref={main} tabIndex={-1}>
+          <Page all={all} />
+        </main>
+      </div>
+    </WatchQueues>
   );
 }

@@ -7,7 +7,7 @@ import { indented, pretty, type Values } from '../lib/json';
 import { t } from '../lib/language';
 import { can } from '../lib/session';
 import { Button } from '../ui/button';
-import { Badge, CodeBlock, Status, Time } from '../ui/display';
+import { Badge, CodeBlock, Facts, Status, Time } from '../ui/display';
 import { Notice } from '../ui/feedback';
 import { TextField } from '../ui/fields';
 import { FormDialog } from '../ui/form';
@@ -73,6 +73,16 @@ function Generated({ call }: { call: API.Call }) {
   );
 }
 
+/** The arguments as names and values, for whoever does not read JSON. Nothing if that would hide their structure. */
+export function plainArguments({ arguments: given }: API.Call) {
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) return undefined;
+  const pairs = Object.entries(given).map(([name, value]): [string, string] => [
+    name,
+    typeof value === 'string' && value.trim() ? value : pretty(value),
+  ]);
+  return pairs.length > 0 && pairs.every(([, value]) => !value.includes('\n')) ? pairs : undefined;
+}
+
 /** A result may begin with a status line. */
 const readable = (result: string) => result.replace(/^(HTTP \d+\n)?([\s\S]*)$/, (_, line = '', body) => line + indented(body));
 
@@ -80,6 +90,7 @@ export function CallCard({ call, run, open }: { call: API.Call; run: string; ope
   // Once it has opened for a decision it stays open, so that nothing moves under the pointer.
   const opened = useRef(open);
   opened.current ||= ['waiting_approval', 'error', 'unknown'].includes(call.status);
+  const plain = (call.status === 'waiting_approval' || call.decision) && plainArguments(call);
   return (
     <>
       <details class="call" open={opened.current}>
@@ -93,7 +104,11 @@ export function CallCard({ call, run, open }: { call: API.Call; run: string; ope
           <h3>
             {t('Arguments')} {call.arguments_truncated && <Badge tone="warn">{t('Cut short')}</Badge>}
           </h3>
-          <CodeBlock>{typeof call.arguments === 'string' ? call.arguments : pretty(call.arguments)}</CodeBlock>
+          {plain ? (
+            <Facts of={plain} />
+          ) : (
+            <CodeBlock>{typeof call.arguments === 'string' ? call.arguments : pretty(call.arguments)}</CodeBlock>
+          )}
           <Decision call={call} run={run} />
           {call.result && (
             <>

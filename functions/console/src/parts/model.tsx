@@ -4,13 +4,13 @@ import * as api from '../lib/api';
 import { dotted, money, words } from '../lib/format';
 import { t } from '../lib/language';
 import { useLoad } from '../lib/load';
-import { to } from '../lib/router';
 import { can } from '../lib/session';
-import { LinkButton } from '../ui/button';
+import { Button } from '../ui/button';
 import { Notice } from '../ui/feedback';
 import { type Choice, SelectField } from '../ui/fields';
 import { Columns, useFormState } from '../ui/form';
 import { PickField, type Source } from '../ui/picker';
+import { askForSecret } from './secret';
 import { cached, matching } from './sources';
 
 export const loadCatalog = () => cached('catalog', () => api.get('/v1/llm-catalog'));
@@ -20,9 +20,7 @@ export const NoProvider = () => (
   <Notice
     tone="warn"
     title={t('No model provider is available')}
-    actions={
-      can('tools:write') && <LinkButton label={t('Store a key')} small href={to('/secrets', { new: 'OPENAI_API_KEY', tenant: null })} />
-    }
+    actions={can('tools:write') && <Button label={t('Store a key')} small onClick={() => askForSecret('OPENAI_API_KEY', null)} />}
   >
     {t('Store your provider’s key as a secret, under a name such as OPENAI_API_KEY, or ask the operator for a platform key.')}
   </Notice>

@@ -1,9 +1,9 @@
 // The messages of a conversation, as the inbox and the approvals show them.
 
 import { Fragment } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import * as api from '../lib/api';
-import { clock, dotted, longDate } from '../lib/format';
+import { clock, dotted, longDate, phone } from '../lib/format';
 import { t } from '../lib/language';
 import { useLoad } from '../lib/load';
 import { to } from '../lib/router';
@@ -13,19 +13,24 @@ import { statusName } from '../ui/display';
 import { Icon } from '../ui/icon';
 import { Prose } from '../ui/markdown';
 import { Attachments } from './attachment';
+import { useQueues } from './waiting';
 
 export const threadRoute = '/v1/conversations/{conversation_id}';
 
 export const channelNames: Record<string, string> = { whatsapp: 'WhatsApp', telegram: 'Telegram' };
 
-export const phoneOf = (channel: API.Conversation['channel']) => channel?.phone?.replace(/^\+?/, '+');
+export const phoneOf = (channel: API.Conversation['channel']) => channel?.phone && phone(channel.phone);
 
 export const personOf = ({
   channel,
   user_id,
   conversation_key,
 }: Partial<Pick<API.Conversation, 'channel' | 'user_id' | 'conversation_key'>>) =>
-  channel?.name || phoneOf(channel) || user_id?.replace(/^whatsapp:(?=\d+$)/, '+') || conversation_key || t('Anonymous');
+  channel?.name ||
+  phoneOf(channel) ||
+  user_id?.replace(/^whatsapp:(\d+)$/, (_, digits) => phone(digits)) ||
+  conversation_key ||
+  t('Anonymous');
 
 export function Avatar({ name }: { name: string }) {
   const initials = name
@@ -60,9 +65,17 @@ function Bubble({ message: { role, author, content, attachments, created_at, run
   );
 }
 
-/** Loads a conversation's latest pages of turns, and keeps them current. */
+/** A delivery moves on without changing its conversation. */
+function deliveryPace({ messages }: API.Thread) {
+  const statuses = messages?.map(({ delivery }) => delivery?.status) ?? [];
+  if (statuses.includes('pending')) return 1000;
+  return ['held', 'sent', 'delivered'].includes(statuses.at(-1) ?? '') && 15_000;
+}
+
+/** Loads a conversation's latest pages of turns. One that a person has is read again when the queue says that it has changed. */
 export function useThread(id: string) {
   const [pages, setPages] = useState(1);
+  const listed = useQueues().held.data?.items.find((each) => each.id === id);
   const load = useLoad(
     async () => {
       const thread = await api.get(threadRoute, { conversation_id: id, limit: 50 });
@@ -73,8 +86,10 @@ export function useThread(id: string) {
       return thread;
     },
     [id, pages],
-    { keep: true, every: 2500 * pages },
+    { keep: true, every: listed ? deliveryPace : 3000 * pages },
   );
+  const behind = listed && load.data && !load.busy && Date.parse(listed.updated_at) > Date.parse(load.data.updated_at);
+  useEffect(() => void (behind && load.reload()), [behind, listed]);
   return { load, earlier: () => setPages(pages + 1) };
 }
 

@@ -59,17 +59,25 @@ function stepsOf(type: string, channel: API.Channel | undefined, heard: boolean)
   ];
 }
 
+/** Whether somebody has written to a channel. The API searches for that by reading conversations, so it is asked to only once. */
+function useHeard(channel?: API.Channel) {
+  const listens = Boolean(channel && can('agents:query'));
+  const look = (filter: API.Params<'/v1/conversations'>) => async () =>
+    listens &&
+    (await api.page('/v1/conversations', { tenant_external_id: channel?.tenant_external_id, ...filter }, 1)).items.some(
+      (each) => each.channel?.id === channel?.id,
+    );
+  const ever = useLoad(look({ channel_id: channel?.id, limit: 1 }), [channel?.id]).data;
+  const lately = useLoad(look({ limit: 50 }), [channel?.id], { every: (yes) => listens && !ever && !yes && 3000 }).data;
+  return Boolean(ever || lately);
+}
+
 function Guide({ type, channel }: { type: string; channel?: API.Channel }) {
-  const listens = channel && can('agents:query');
-  const { data: heard } = useLoad(
-    async () => Boolean(listens && (await api.page('/v1/conversations', { channel_id: channel.id, limit: 1 })).items.length),
-    [channel?.id],
-    { every: (yes) => Boolean(listens) && !yes && 3000 },
-  );
+  const heard = useHeard(channel);
   return (
     <Card title={t('Set-up')}>
       <ol class="checklist steps">
-        {stepsOf(type, channel, Boolean(heard)).map(([title, about, finished], i) => (
+        {stepsOf(type, channel, heard).map(([title, about, finished], i) => (
           <li key={title} class={classes(finished && 'finished')}>
             <span class="mark" role="img" aria-label={finished ? t('Done') : t('To do')}>
               {finished ? <Icon name="check" /> : i + 1}

@@ -1,38 +1,39 @@
 // The inbox: conversations, with those that wait for a person first.
 
-import * as api from '../../lib/api';
+import { useEffect } from 'preact/hooks';
+import { count, dotted } from '../../lib/format';
 import { t } from '../../lib/language';
-import { useLoad } from '../../lib/load';
-import { type Query, to, useQuery } from '../../lib/router';
+import { both } from '../../lib/load';
+import { to, useQuery } from '../../lib/router';
 import { ofTenant } from '../../lib/session';
+import { useLatestConversations } from '../../parts/conversations';
 import { AgentName, agentSource } from '../../parts/sources';
 import { Entry, Split } from '../../parts/split';
 import { channelNames, personOf } from '../../parts/thread';
+import { useQueues } from '../../parts/waiting';
 import type { PageProps } from '../../routes';
+import { Button } from '../../ui/button';
 import { Empty, Header } from '../../ui/display';
 import { Await } from '../../ui/feedback';
-import { Pager, PickFilter, TextFilter } from '../../ui/table';
+import { PickFilter, TextFilter } from '../../ui/table';
 import { OpenConversation } from './conversation';
 
-type Section = [title: string, conversations: API.Conversation[]];
+/** The list shows a WhatsApp user by their number, so that is what gets typed. */
+const usersNamed = (text: string) => (/^[+\d][\d ()-]+$/.test(text) ? [text, `whatsapp:${text.replace(/\D/g, '')}`] : [text]);
 
-async function loadInbox({ agent_id, user_id, cursor }: Query): Promise<{ sections: Section[]; next: string | null }> {
-  const filter = { ...ofTenant(), agent_id, user_id };
-  const held = cursor ? [] : await api.all('/v1/conversations', { ...filter, with_person: true });
-  const recent = await api.page('/v1/conversations', { ...filter, limit: 30, cursor });
-  // The later answer is the truer one, for a conversation that is in both.
-  const all = [...new Map([...held, ...recent.items].map((each) => [each.id, each])).values()];
-  // The list shows a WhatsApp user by their number, so that is what gets typed.
-  if (all.length === 0 && user_id && /^[+\d][\d ()-]+$/.test(user_id))
-    return loadInbox({ agent_id, cursor, user_id: `whatsapp:${user_id.replace(/\D/g, '')}` });
-  const time = (each: API.Conversation) => Date.parse(each.waiting_since ?? each.updated_at);
+function sectionsOf(held: API.Conversation[], latest: API.Conversation[]) {
+  const time = (at: string | null) => Date.parse(at ?? '');
+  // Of a conversation that is in both, the later state is the true one.
+  const oldestFirst = [...latest, ...held].sort((a, b) => time(a.updated_at) - time(b.updated_at));
+  const all = [...new Map(oldestFirst.map((each) => [each.id, each])).values()].sort((a, b) => time(b.updated_at) - time(a.updated_at));
   const people = all.filter(({ status }) => status === 'human');
-  const sections: Section[] = [
-    [t('Waiting for a person'), people.filter((each) => each.waiting_since).sort((a, b) => time(a) - time(b))],
-    [t('With a person'), people.filter((each) => !each.waiting_since).sort((a, b) => time(b) - time(a))],
-    [t('With the agent'), all.filter(({ status }) => status !== 'human').sort((a, b) => time(b) - time(a))],
+  const waiting = people.filter((each) => each.waiting_since).sort((a, b) => time(a.waiting_since) - time(b.waiting_since));
+  const sections: [title: string, conversations: API.Conversation[]][] = [
+    [dotted(t('Waiting for a person'), count(waiting.length)), waiting],
+    [t('With a person'), people.filter((each) => !each.waiting_since)],
+    [t('With the agent'), all.filter(({ status }) => status !== 'human')],
   ];
-  return { sections: sections.filter(([, some]) => some.length), next: recent.cursor };
+  return sections.filter(([, some]) => some.length);
 }
 
 function excerpt({ last_message: last, run_id }: API.Conversation) {
@@ -42,8 +43,23 @@ function excerpt({ last_message: last, run_id }: API.Conversation) {
 
 export function InboxPage({ id }: PageProps) {
   const query = useQuery();
-  const { agent_id, user_id, cursor, tenant } = query;
-  const load = useLoad(() => loadInbox(query), [agent_id, user_id, cursor, tenant], { keep: true, every: 4000 });
+  const { agent_id, user_id, tenant } = query;
+  const users = user_id ? usersNamed(user_id) : undefined;
+  const queue = useQueues().held;
+  const held =
+    queue.data?.items.filter((each) => (!agent_id || each.agent_id === agent_id) && (!users || users.includes(each.user_id ?? ''))) ?? [];
+  const { load: latest, older } = useLatestConversations(
+    { ...ofTenant(), agent_id },
+    { users, every: 8000, sign: held.map((each) => each.id) },
+  );
+  const sections = sectionsOf(held, latest.data?.items ?? []);
+  // The two lists are read at different times. If only one says that a person has a conversation, one is out of date.
+  const disputed = latest.data?.items
+    .filter((each) => each.status === 'human' && !held.some(({ id }) => id === each.id))
+    .map(({ id }) => id)
+    .join();
+  const load = both(latest, queue);
+  useEffect(() => void (disputed && !load.busy && load.reload()), [disputed]);
   const entry = (each: API.Conversation) => (
     <Entry
       key={each.id}
@@ -67,7 +83,7 @@ export function InboxPage({ id }: PageProps) {
         <PickFilter name="agent_id" label={t('Agent')} source={agentSource(tenant)} />
       </div>
       <Await load={load}>
-        {({ sections, next }) => (
+        {({ more }) => (
           <>
             {sections.map(([title, some]) => (
               <div key={title}>
@@ -76,7 +92,11 @@ export function InboxPage({ id }: PageProps) {
               </div>
             ))}
             {sections.length === 0 && <p class="none">{agent_id || user_id ? t('Nothing matches.') : t('No conversations yet.')}</p>}
-            <Pager next={next} />
+            {more && (
+              <div class="row actions">
+                <Button label={t('Older conversations')} small onClick={older} />
+              </div>
+            )}
           </>
         )}
       </Await>

@@ -5,6 +5,7 @@ import { t } from '../../lib/language';
 import { useLoad } from '../../lib/load';
 import { here, to, useQuery } from '../../lib/router';
 import { can, ownTenant } from '../../lib/session';
+import { useLatestConversations } from '../../parts/conversations';
 import { AgentName, agentSource } from '../../parts/sources';
 import type { PageProps } from '../../routes';
 import { Button, LinkButton } from '../../ui/button';
@@ -70,15 +71,14 @@ function Notes({ target }: { target: Target }) {
 }
 
 function Conversations({ target }: { target: Target }) {
+  const { user_id, tenant_external_id } = target;
+  const { load, older } = useLatestConversations({ tenant_external_id }, { users: [user_id] });
   // With no tenant named, the list also has the users of this id in every tenant, who are other people.
-  const load = useLoad(
-    async () => (await api.all('/v1/conversations', target)).filter((each) => each.tenant_external_id === target.tenant_external_id),
-    [target],
-  );
+  const all = load.data?.items.filter((each) => each.tenant_external_id === tenant_external_id) ?? [];
   return (
-    <Card title={t('Conversations')}>
+    <Card title={t('Conversations')} actions={load.data?.more && <Button label={t('Older conversations')} small onClick={older} />}>
       <Await load={load}>
-        {(all) =>
+        {() =>
           all.length === 0 ? (
             <p class="muted">{t('No conversations yet.')}</p>
           ) : (
