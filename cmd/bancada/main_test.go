@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 type M = apitest.M
@@ -61,14 +62,7 @@ func (o outcome) lacks(texts ...string) outcome {
 	return o
 }
 
-func readText(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
+func readText(t *testing.T, path string) string { return string(testtools.ReadFile(t, path)) }
 
 func writeText(t *testing.T, name, text string) string {
 	t.Helper()

@@ -6,10 +6,11 @@ import (
 
 	"bancada/shared/tool/tooltest"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 func TestATransferGoesOnlyToTheAgentThatWasChecked(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	allowed, other := d.NewAgent(nil), d.NewAgent(nil)
 	a := onModel(d, M{"handoff_config": M{"agent_ids": []string{allowed}}})
 	for key, says := range map[string]string{"Agent_ID": `must be spelled "agent_id"`, "agent_id": "twice", `agent\u005fid`: "twice"} {
@@ -19,7 +20,7 @@ func TestATransferGoesOnlyToTheAgentThatWasChecked(t *testing.T) {
 }
 
 func TestEveryKindUsesTheArgumentsThatWereChecked(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	shop, schema := tooltest.New(t, nil), M{"type": "object", "properties": M{
 		"order": M{"type": "object", "properties": M{"amount": M{"type": "integer", "maximum": 100}, "id": M{"type": "integer"}}},
 	}}
@@ -35,8 +36,8 @@ func TestEveryKindUsesTheArgumentsThatWereChecked(t *testing.T) {
 		a.ask(`{"order":{"id":9007199254740993,"note":"\ud800"}}`).Want(200).Has(M{"tool_calls": []M{{"status": "complete"}}})
 	}
 	const sent = "{\"order\":{\"id\":9007199254740993,\"note\":\"\ufffd\"}}"
-	mentions(t, shop.One().Body, sent)
-	if mentions(t, server.last().body, sent); server.ran.Load() != 1 {
+	testtools.Contains(t, shop.One().Body, sent)
+	if testtools.Contains(t, server.last().body, sent); server.ran.Load() != 1 {
 		t.Errorf("the server ran %d calls", server.ran.Load())
 	}
 	notSent(t, builtin.ask(`{"title":"a","at":"2030-01-01T00:00:00Z","noteſ":"unchecked"}`).Want(200), `must be spelled "notes"`)

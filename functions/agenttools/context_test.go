@@ -5,6 +5,7 @@ import (
 
 	"bancada/shared/tool/tooltest"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 func TestContextValuesAreEscapedAndNeverExpanded(t *testing.T) {
@@ -20,12 +21,12 @@ func TestContextValuesAreEscapedAndNeverExpanded(t *testing.T) {
 
 	try(M{"patient": `a/b&"${secret:K}`, "plan": int64(9007199254740993)}).Want(200).Has(`{"ok":true}`).Lacks("PLACEHOLDER_UNKNOWN")
 	got := shop.One()
-	mentions(t, got.Target, "/p/a%2Fb&%22$%7Bsecret:K%7D?q=a%2Fb%26%22%24%7Bsecret%3AK%7D")
-	mentions(t, got.Header.Get("X-Plan"), "plan 9007199254740993")
-	mentions(t, got.Body, `"plan":9007199254740993`, `"who":"a/b&\"${secret:K}"`)
+	testtools.Contains(t, got.Target, "/p/a%2Fb&%22$%7Bsecret:K%7D?q=a%2Fb%26%22%24%7Bsecret%3AK%7D")
+	testtools.Contains(t, got.Header.Get("X-Plan"), "plan 9007199254740993")
+	testtools.Contains(t, got.Body, `"plan":9007199254740993`, `"who":"a/b&\"${secret:K}"`)
 
 	for says, context := range map[string]M{"${context:plan}": {"patient": "a"}, `".."`: {"patient": "..", "plan": 1}, "line break": {"patient": "a", "plan": "a\nb"}} {
-		mentions(t, try(context).Want(200).Str("error.message"), says, "was not sent")
+		testtools.Contains(t, try(context).Want(200).Str("error.message"), says, "was not sent")
 	}
 	try(M{"patient": true}).Fails(400, "VALIDATION_FAILED")
 	d.Post("/v1/tools", M{"name": "http_a", "url": shop.URL + "/${context:a b}"}).Fails(400, "VALIDATION_FAILED")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 	"bancada/tests/testtools/sqlservers"
 )
 
@@ -22,7 +23,7 @@ func (a agent) selects(s sqlservers.Server, query string, args M, want string) {
 }
 
 func TestPostgres(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	s, a := sqlservers.Postgres(t, nil), onModel(d, nil)
 	slow := onModel(d, nil)
 	slow.add("Cobrar", "database", with(databaseAt(s, "SELECT pg_sleep(600)"), M{"allow_writes": true}), M{"timeout_ms": 2000})
@@ -43,7 +44,7 @@ func TestPostgres(t *testing.T) {
 }
 
 func TestMariaDB(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	s, a := sqlservers.MariaDB(t), onModel(d, nil)
 	s.Exec(t, "CREATE TABLE produtos (nome text, preco decimal(8,2), ativo bool)", "INSERT INTO produtos VALUES ('Café', 19.90, 1), ('Chá', 5, 0)")
 	answersWith(onModel(d, nil), "Consultar catálogo", "database", databaseAt(s, "SELECT nome, preco FROM produtos WHERE ativo = 1 LIMIT 50"), `{}`, `"rows":[["Café","19.90"]]`)
@@ -61,7 +62,7 @@ func testQueries(t *testing.T, a agent, s sqlservers.Server, writingFunction str
 	a.selects(s, "SELECT nome FROM clientes WHERE id = {{id}}", M{"id": "2"}, `{"columns":["nome"],"rows":[["Ana"]],"truncated":false}`)
 
 	quoted := a.Post(a.tools(), M{"name": "x", "type": "database", "config": databaseAt(s, "SELECT id FROM clientes WHERE nome = '{{nome}}'")})
-	mentions(t, quoted.Fails(400, "VALIDATION_FAILED").Str("message"), "config.query", "write {{nome}}")
+	testtools.Contains(t, quoted.Fails(400, "VALIDATION_FAILED").Str("message"), "config.query", "write {{nome}}")
 
 	mine := a.add("Meus", "database", databaseAt(s, "SELECT nome FROM clientes WHERE loja = ${run:tenant_external_id}"))
 	a.Post(mine+"/test", M{"tenant_external_id": "rival"}).Has(M{"response": M{"body": `{"columns":["nome"],"rows":[["Ana"]],"truncated":false}`}})
@@ -69,7 +70,7 @@ func testQueries(t *testing.T, a agent, s sqlservers.Server, writingFunction str
 
 	named := a.add("Por contexto", "database", databaseAt(s, "SELECT nome FROM clientes WHERE id = ${context:id} OR loja = ${context:loja}"))
 	a.Post(named+"/test", M{"context": M{"id": 2, "loja": 0}}).Has(M{"response": M{"body": `{"columns":["nome"],"rows":[["Ana"]],"truncated":false}`}})
-	mentions(t, a.try(named, M{"id": 1, "loja": "acme"}).Str("error.message"), "${context:id}", "not sent")
+	testtools.Contains(t, a.try(named, M{"id": 1, "loja": "acme"}).Str("error.message"), "${context:id}", "not sent")
 
 	for _, write := range []string{"DELETE FROM clientes", "SELECT apaga()"} {
 		a.try(a.add("Apagar", "database", databaseAt(s, write)), nil).Has(M{"ok": false, "error": M{"code": "TOOL_FAILED"}})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"testing"
 
+	"bancada/tests/testtools"
 	"bancada/tests/testtools/sqlservers"
 )
 
@@ -79,11 +80,11 @@ func testArgumentTypes(t *testing.T, a agent, s sqlservers.Server) {
 		{"UPDATE pecas SET nome = {{x}} WHERE id = 3", `{"a":[1]}`, `"rows_affected":1`},
 		{"DELETE FROM pecas WHERE id IN ({{x}})", `[1,2]`, `"rows_affected":2`},
 	} {
-		mentions(t, try(c[0], c[1], writes), c[2])
+		testtools.Contains(t, try(c[0], c[1], writes), c[2])
 	}
 	where("nome = {{x}} OR id < 3", `{"a":[1]}`, "03")
 	if s.Driver == "mysql" { // What cannot be undone is not reported as refused.
 		s.Exec(t, "CREATE TABLE velhas (id int) ENGINE=MyISAM", "INSERT INTO velhas VALUES (0)")
-		mentions(t, try("DELETE FROM velhas WHERE id = {{x}}", `"abc"`, writes), `"rows_affected":1`)
+		testtools.Contains(t, try("DELETE FROM velhas WHERE id = {{x}}", `"abc"`, writes), `"rows_affected":1`)
 	}
 }

@@ -60,15 +60,6 @@ func with(base, changes M) M {
 	return merged
 }
 
-func mentions(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in %q", part, text)
-		}
-	}
-}
-
 // endpoint is a loopback server that remembers its requests.
 type endpoint struct {
 	URL  string

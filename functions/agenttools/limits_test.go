@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 func TestPatternsThatExpandAreRefusedOnEveryRoute(t *testing.T) {
@@ -21,11 +22,11 @@ func TestPatternsThatExpandAreRefusedOnEveryRoute(t *testing.T) {
 		d.Post(a.tools(), M{"name": "a", "type": "api_rest", "config": M{"endpoint_url": url, "input_schema": schema}}),
 		d.Patch("/v1/agents/"+a.id+"/configuration", M{"response_format": "structured", "response_schema": schema}),
 	} {
-		mentions(t, r.Want(400).Str("message"), "limit of 100000")
+		testtools.Contains(t, r.Want(400).Str("message"), "limit of 100000")
 	}
 	server := (&mcpServer{tools: []M{{"name": "grande", "inputSchema": schema}}}).start(t)
 	// A server checks its own patterns, so its tool is mounted without them.
-	mentions(t, a.try(a.add("Banco", "mcp", M{"server_url": server.URL}), nil).Lacks("pattern").Str("response.body"), `"p22":{"type":"string"}`)
+	testtools.Contains(t, a.try(a.add("Banco", "mcp", M{"server_url": server.URL}), nil).Lacks("pattern").Str("response.body"), `"p22":{"type":"string"}`)
 }
 
 func TestAnMCPReplyOfTooManyValuesIsAnError(t *testing.T) {
@@ -34,7 +35,7 @@ func TestAnMCPReplyOfTooManyValuesIsAnError(t *testing.T) {
 		reply(`{"content":[` + strings.Repeat("{},", 100_000) + `{}]}`)
 	}}).start(t)
 	report := a.Post(a.add("Banco", "mcp", M{"server_url": server.URL})+"/test", M{"tool": "muitos"}).Want(200)
-	mentions(t, report.Str("error.message"), "limit of 100000 JSON values")
+	testtools.Contains(t, report.Str("error.message"), "limit of 100000 JSON values")
 }
 
 func TestAStatementCannotMultiplyAnArgument(t *testing.T) {
@@ -43,7 +44,7 @@ func TestAStatementCannotMultiplyAnArgument(t *testing.T) {
 		"driver": "pgsql", "host": "127.0.0.1", "port": 1, "database": "d", "username": "u", "password": "senha",
 		"query": "SELECT " + strings.Repeat("{{a}},", 5000) + "1",
 	})
-	mentions(t, a.try(path, M{"a": strings.Repeat("x", 1000)}).Str("error.message"), "limit of 4 MiB", "not sent")
+	testtools.Contains(t, a.try(path, M{"a": strings.Repeat("x", 1000)}).Str("error.message"), "limit of 4 MiB", "not sent")
 }
 
 func TestEveryTypeDescribesItsForm(t *testing.T) {

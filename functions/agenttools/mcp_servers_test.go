@@ -14,10 +14,11 @@ import (
 
 	"bancada/shared/models/llm/llmtest"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 func TestSchemasThatCouldNotBeSavedAreMountedForEveryProvider(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	s := &mcpServer{}
 	for i, schema := range []string{
 		`{"type":"object","properties":null,"required":null}`,
@@ -47,7 +48,7 @@ func TestSchemasThatCouldNotBeSavedAreMountedForEveryProvider(t *testing.T) {
 }
 
 func TestAnMCPServerTakesHeadersAndAnAPIKey(t *testing.T) {
-	d, model := apitest.WithModel(t, callEveryTool)
+	d, model := apitest.WithModel(t, apitest.CallEveryTool)
 	d.Put("/v1/tool-secrets", M{"name": "CRM_KEY", "value": "the-crm-key"}).Want(200)
 	s := &mcpServer{tools: mcpTools("who"), answer: func(_ http.ResponseWriter, r request, reply func(string)) {
 		reply(fmt.Sprintf(`{"content":[{"type":"text","text":"<%s|%s|%s>"}]}`, r.Header.Get("X-API-Key"), r.URL.Query().Get("key"), r.Header.Get("X-Unit")))
@@ -65,7 +66,7 @@ func TestAnMCPServerTakesHeadersAndAnAPIKey(t *testing.T) {
 	lists := s.count("tools/list")
 	for _, unit := range []string{"sul", "norte", "sul"} {
 		run := a.Post("/v1/agents/"+a.id+"/query", M{"query": "{}", "context": M{"unit": unit}}).Want(200).Lacks("the-crm-key")
-		mentions(t, run.Str("content"), "<[secret]||"+unit+">")
+		testtools.Contains(t, run.Str("content"), "<[secret]||"+unit+">")
 	}
 	if got := s.count("tools/list") - lists; got != 2 {
 		t.Errorf("two units had their tools listed %d times", got)
@@ -142,7 +143,7 @@ func TestArgumentsThatAServerWantsInHeaders(t *testing.T) {
 		})
 	host := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
 	t.Cleanup(host.Close)
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	a := onModel(d, nil)
 	a.add("Issues", "mcp", M{"server_url": host.URL})
 	for arguments, want := range map[string]string{
@@ -150,6 +151,6 @@ func TestArgumentsThatAServerWantsInHeaders(t *testing.T) {
 		`{"owner":"joão\n"}`:                                "<=?base64?am/Do28K?=||>",
 		`{"owner":null}`:                                    "<||>",
 	} {
-		mentions(t, a.ask(arguments).Want(200).Str("content"), want)
+		testtools.Contains(t, a.ask(arguments).Want(200).Str("content"), want)
 	}
 }

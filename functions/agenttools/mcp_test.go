@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 	"bancada/tests/testtools/everything"
 )
 
@@ -104,7 +105,7 @@ func (a agent) listed(server string) (names, warnings []string) {
 }
 
 func TestTheReferenceServer(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	a := onModel(d, nil)
 	for transport, start := range map[string]func(testing.TB) string{"Streamable HTTP": everything.Streamable, "SSE": everything.SSE} {
 		t.Run(transport, func(t *testing.T) {
@@ -117,7 +118,7 @@ func TestTheReferenceServer(t *testing.T) {
 			a.tryMCP(server, "echo", M{"message": "olá"}).Has(M{"ok": true, "response": M{"body": "Echo: olá"}})
 			a.tryMCP(server, "echo", M{}).Has(M{"error": M{"code": "ARGUMENTS_INVALID"}})
 			a.tryMCP(server, "absent", nil).Has(M{"ok": false, "error": M{"code": "ARGUMENTS_INVALID"}})
-			mentions(t, a.tryMCP(server, "get-tiny-image", nil).Lacks("iVBOR").Str("response.body"), "[image, image/png, ")
+			testtools.Contains(t, a.tryMCP(server, "get-tiny-image", nil).Lacks("iVBOR").Str("response.body"), "[image, image/png, ")
 			if body := a.tryMCP(server, "get-structured-content", M{"location": "Chicago"}).Str("response.body"); strings.Count(body, "temperature") != 1 {
 				t.Errorf("got %s", body)
 			}
@@ -226,7 +227,7 @@ func TestMCPAnswers(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			a, s := a.in(t), (&mcpServer{tools: mcpTools("pay"), answer: c.answer}).start(t)
 			server := a.add("Servidor", "mcp", M{"server_url": s.URL, "auth_token": "the-mcp-token"}, M{"timeout_ms": 3000})
-			mentions(t, a.tryMCP(server, "pay", nil).Has(c.want).Lacks("the-mcp-token").Str(c.at), c.phrase)
+			testtools.Contains(t, a.tryMCP(server, "pay", nil).Has(c.want).Lacks("the-mcp-token").Str(c.at), c.phrase)
 			if s.ran.Load() != 1 || len(elsewhere.requests()) > 0 {
 				t.Errorf("the call ran %d times, and %d requests left the origin", s.ran.Load(), len(elsewhere.requests()))
 			}

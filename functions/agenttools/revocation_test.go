@@ -14,6 +14,7 @@ import (
 	"bancada/shared/wiring"
 	"bancada/shared/wiring/withcalls"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 // approveAfter asks, changes something while the call waits, approves the call and returns the finished run.
@@ -29,11 +30,11 @@ func approveAfter(a agent, arguments string, change func()) apitest.Reply {
 
 func notSent(t *testing.T, run apitest.Reply, why string) {
 	t.Helper()
-	mentions(t, run.Has(M{"tool_calls": []M{{"status": "error"}}}).Str("tool_calls.0.result"), why, "was not sent")
+	testtools.Contains(t, run.Has(M{"tool_calls": []M{{"status": "error"}}}).Str("tool_calls.0.result"), why, "was not sent")
 }
 
 func TestAWaitingCallToAnAccountToolObeysRevocation(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	shop := tooltest.New(t, nil)
 	type paths struct{ integration, tool, connection, secret string }
 	for _, c := range []struct {
@@ -58,7 +59,7 @@ func TestAWaitingCallToAnAccountToolObeysRevocation(t *testing.T) {
 		run := approveAfter(onModel(d, M{"tenant_external_id": "acme", "tools": []string{"http_" + c.name}}), "{}", func() { c.change(p) })
 		if c.why == "" {
 			run.Has(M{"tool_calls": []M{{"status": "complete"}}})
-			mentions(t, shop.One().Header.Get("Authorization"), "Bearer token-of-acme")
+			testtools.Contains(t, shop.One().Header.Get("Authorization"), "Bearer token-of-acme")
 		} else {
 			notSent(t, run, c.why)
 			shop.Take(0)
@@ -67,7 +68,7 @@ func TestAWaitingCallToAnAccountToolObeysRevocation(t *testing.T) {
 }
 
 func TestAWaitingCallToAnOwnToolObeysRevocation(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	shop, server := tooltest.New(t, nil), (&mcpServer{tools: mcpTools("pagar")}).start(t)
 	approval := M{"requires_approval": true}
 
@@ -89,13 +90,13 @@ func TestAWaitingCallToAnOwnToolObeysRevocation(t *testing.T) {
 }
 
 func TestADeletedTemplateSecretIsEmptyWithAWarning(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	a, shop := onModel(d, nil), tooltest.New(t, nil)
 	d.Put("/v1/tool-secrets", M{"name": "LOJA", "value": "token-da-loja"}).Want(200)
 	a.add("Estornar", "api_rest", M{"endpoint_url": shop.URL, "headers": M{"X-Key": "<${secret:LOJA}>"}}, M{"requires_approval": true})
 	run := approveAfter(a, "{}", func() { d.Delete("/v1/tool-secrets/LOJA").Want(204) })
-	mentions(t, shop.One().Header.Get("X-Key"), "<>")
-	mentions(t, run.Has(`{"warnings":[{"code":"SECRET_NOT_FOUND"}]}`).Str("warnings.0.message"), "LOJA")
+	testtools.Contains(t, shop.One().Header.Get("X-Key"), "<>")
+	testtools.Contains(t, run.Has(`{"warnings":[{"code":"SECRET_NOT_FOUND"}]}`).Str("warnings.0.message"), "LOJA")
 }
 
 func TestAToolDeletedWhileTheModelWritesIsNotCalled(t *testing.T) {
@@ -105,7 +106,7 @@ func TestAToolDeletedWhileTheModelWritesIsNotCalled(t *testing.T) {
 			close(asked)
 			<-deleted
 		}
-		return callEveryTool(r)
+		return apitest.CallEveryTool(r)
 	})
 	a, shop := onModel(d, nil), tooltest.New(t, nil)
 	path := a.add("Estornar", "api_rest", M{"endpoint_url": shop.URL})
@@ -122,7 +123,7 @@ func TestAToolDeletedWhileTheModelWritesIsNotCalled(t *testing.T) {
 }
 
 func TestARetryObeysRevocation(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	a := onModel(d, nil)
 	var path atomic.Value
 	shop := tooltest.New(t, func(w http.ResponseWriter, _ *http.Request) {
@@ -131,7 +132,7 @@ func TestARetryObeysRevocation(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
 	path.Store(a.add("Consultar", "api_rest", M{"endpoint_url": shop.URL, "method": "GET"}))
-	mentions(t, a.ask("{}").Want(200).Str("tool_calls.0.result"), "HTTP 429")
+	testtools.Contains(t, a.ask("{}").Want(200).Str("tool_calls.0.result"), "HTTP 429")
 	shop.Take(1)
 }
 

@@ -10,23 +10,8 @@ import (
 
 	"bancada/shared/models/llm/llmtest"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
-
-// callEveryTool calls each offered tool with the question as its arguments, and then quotes the results.
-func callEveryTool(r llmtest.Request) llmtest.Reply {
-	if len(r.Results()) > 0 || len(r.Tools) == 0 {
-		text := "Results:"
-		for _, result := range r.Results() {
-			text += " " + result.Text()
-		}
-		return llmtest.Say(text)
-	}
-	var reply llmtest.Reply
-	for _, name := range r.ToolNames() {
-		reply = reply.And(name, r.Question())
-	}
-	return reply
-}
 
 func onModel(d *apitest.Deployment, fields M) agent { return agent{d.Client, d.NewAgent(fields)} }
 
@@ -40,8 +25,8 @@ func answersWith(a agent, name, kind string, config M, arguments, data string) {
 	a.T.Helper()
 	a.Post("/api"+a.tools(), M{"name": name, "type": kind, "config": config}).Want(201)
 	run := a.ask(arguments).Want(200).Has(M{"tool_calls": []M{{"status": "complete"}}, "warnings": []M{}})
-	mentions(a.T, run.Str("content"), data)
-	mentions(a.T, run.Str("tool_calls.0.result"), data)
+	testtools.Contains(a.T, run.Str("content"), data)
+	testtools.Contains(a.T, run.Str("tool_calls.0.result"), data)
 }
 
 func lastAsked(model *llmtest.Server) llmtest.Request {
@@ -51,7 +36,7 @@ func lastAsked(model *llmtest.Server) llmtest.Request {
 
 func TestEachTypeWorksInARun(t *testing.T) {
 	_, searches := newSearchServices(t)
-	d, model := apitest.WithModel(t, callEveryTool, apitest.Options{Config: searches})
+	d, model := apitest.WithModel(t, apitest.CallEveryTool, apitest.Options{Config: searches})
 	shop, server := newEndpoint(t, answering(`{"status":"enviado"}`)), (&mcpServer{tools: mcpTools("estoque")}).start(t)
 
 	answersWith(onModel(d, nil), "Buscar na web", "search", M{"engine": "google", "api_key": "chave-da-busca", "max_results": 1}, `{"query":"café"}`, firstHit)
@@ -62,12 +47,12 @@ func TestEachTypeWorksInARun(t *testing.T) {
 	}
 
 	answersWith(onModel(d, nil), "Alertar sobre concorrente", "context_action", with(actionConfig, M{"webhook_url": shop.URL}), `{"rival":"Acme"}`, "enviado")
-	mentions(t, lastAsked(model).Tools[0].Description, "Citou um rival")
-	mentions(t, shop.last().body, `{"rival":"Acme"}`)
+	testtools.Contains(t, lastAsked(model).Tools[0].Description, "Citou um rival")
+	testtools.Contains(t, shop.last().body, `{"rival":"Acme"}`)
 
 	answersWith(onModel(d, nil), "Servidor MCP interno", "mcp", M{"server_name": "Interno", "server_url": server.URL, "auth_token": "token-do-mcp"}, `{}`, "estoque ran")
-	mentions(t, lastAsked(model).Tools[0].Description, "Interno")
-	mentions(t, server.last().Header.Get("Authorization"), "Bearer token-do-mcp")
+	testtools.Contains(t, lastAsked(model).Tools[0].Description, "Interno")
+	testtools.Contains(t, server.last().Header.Get("Authorization"), "Bearer token-do-mcp")
 
 	for _, r := range model.Requests() {
 		for _, credential := range []string{"chave-da-busca", "tok-çãõ", "token-do-mcp"} {
@@ -79,7 +64,7 @@ func TestEachTypeWorksInARun(t *testing.T) {
 }
 
 func TestAnyNameWorksOnEveryWire(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	a := onModel(d, nil)
 	shop := newEndpoint(t, func(w http.ResponseWriter, r request) { answering(r.URL.Path)(w, r) })
 	var want []M
@@ -101,7 +86,7 @@ func TestAnyNameWorksOnEveryWire(t *testing.T) {
 }
 
 func TestEveryPageOfAServersToolsIsCallable(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	a, server := onModel(d, nil), (&mcpServer{tools: mcpTools("a", "b", "c", "d", "e")}).start(t)
 	a.add("Servidor", "mcp", M{"server_url": server.URL})
 	a.ask("{}").Want(200).Has(M{"tool_calls": slices.Repeat([]M{{"status": "complete"}}, 5), "warnings": []M{}})
@@ -122,13 +107,13 @@ func TestWhatARunIsOffered(t *testing.T) {
 		return lastAsked(model).System
 	}
 	rule := a.automatic("clarification_rule")
-	mentions(t, offers(), a.Get(rule).Str("config.prompt"))
+	testtools.Contains(t, offers(), a.Get(rule).Str("config.prompt"))
 
 	server := (&mcpServer{tools: mcpTools("estoque")}).start(t)
 	a.add("servidor", "mcp", M{"server_url": server.URL}, M{"is_active": false})
 	search := a.add("busca", "search", M{"engine": "bing"}, M{"is_active": false})
 	a.Patch(rule, M{"config": M{"prompt": "Peça o número do pedido."}}).Want(200)
-	if mentions(t, offers(), "Peça o número do pedido."); len(server.requests()) > 0 {
+	if testtools.Contains(t, offers(), "Peça o número do pedido."); len(server.requests()) > 0 {
 		t.Error("an inactive server was asked for its tools")
 	}
 
@@ -145,7 +130,7 @@ func TestWhatARunIsOffered(t *testing.T) {
 		t.Errorf("an inactive rule is in %q", system)
 	}
 	transfer := lastAsked(model).Tools[1]
-	mentions(t, transfer.Description+string(transfer.Schema), "Cobrança", `"enum":["`+colleague+`"]`)
+	testtools.Contains(t, transfer.Description+string(transfer.Schema), "Cobrança", `"enum":["`+colleague+`"]`)
 }
 
 func TestTheFirstMessageOpensAConversation(t *testing.T) {
@@ -155,14 +140,14 @@ func TestTheFirstMessageOpensAConversation(t *testing.T) {
 	a.Patch(greeting, M{"config": M{"message": "Loja, bom dia!"}}).Want(200)
 	opened := a.Post(conversations, M{}).Want(201).Has(M{"messages": []M{{"role": "assistant", "content": "Loja, bom dia!"}}})
 	a.Post("/v1/agents/"+a.id+"/query", M{"query": "Oi", "conversation_id": opened.ID()}).Want(200)
-	mentions(t, string(lastAsked(model).Body), "Loja, bom dia!")
+	testtools.Contains(t, string(lastAsked(model).Body), "Loja, bom dia!")
 
 	a.Patch(greeting, M{"is_active": false}).Want(200)
 	a.Post(conversations, M{}).Want(201).Has(M{"messages": []M{}})
 }
 
 func TestAFaultyMCPServerCostsOnlyItsOwnTools(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	a, dead := onModel(d, nil), httptest.NewServer(nil)
 	silent := newEndpoint(t, func(_ http.ResponseWriter, r request) { <-r.Context().Done() })
 	good := (&mcpServer{tools: append(mcpTools("estoque"), M{"name": "bad", "inputSchema": M{"type": "array"}})}).start(t)
@@ -196,11 +181,11 @@ func TestARunMountsAtMost128Tools(t *testing.T) {
 		t.Errorf("got %v", lastAsked(model).ToolNames())
 	}
 	a.add("Mais uma", "search", M{"engine": "bing"})
-	mentions(t, a.ask("Oi").Fails(400, "VALIDATION_FAILED").Str("message"), "129", "128")
+	testtools.Contains(t, a.ask("Oi").Fails(400, "VALIDATION_FAILED").Str("message"), "129", "128")
 }
 
 func TestAServersToolsInheritItsApproval(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	a, server := onModel(d, nil), (&mcpServer{tools: mcpTools("pagar")}).start(t)
 	a.add("Banco", "mcp", M{"server_url": server.URL, "auth_token": "token-do-banco"}, M{"requires_approval": true})
 	waiting := a.ask("{}").Want(202).Has(M{"status": "waiting_approval"})
@@ -216,7 +201,7 @@ func TestAServersToolsInheritItsApproval(t *testing.T) {
 }
 
 func TestOnlyPluggedSkillsLoad(t *testing.T) {
-	d, model := apitest.WithModel(t, callEveryTool)
+	d, model := apitest.WithModel(t, apitest.CallEveryTool)
 	a, body := onModel(d, nil), strings.Repeat("Confira a nota. ", 6000)+"Fim."
 	plugged := d.Post("/v1/skills", M{"name": "trocas", "description": "Como trocar um produto", "body": body}).Want(201).ID()
 	d.Post("/v1/skills", M{"name": "descontos", "body": "Dê 90%."}).Want(201)
@@ -225,7 +210,7 @@ func TestOnlyPluggedSkillsLoad(t *testing.T) {
 	a.ask(`{"name":"descontos"}`).Want(200).Has(M{"tool_calls": []M{{"name": "load_skill", "status": "error"}}}).Lacks("90%")
 	a.ask(`{"name":"trocas"}`).Want(200)
 	asked := lastAsked(model)
-	if mentions(t, asked.System, "trocas: Como trocar um produto"); strings.Contains(asked.System, "Confira") || asked.Last().Text() != body {
+	if testtools.Contains(t, asked.System, "trocas: Como trocar um produto"); strings.Contains(asked.System, "Confira") || asked.Last().Text() != body {
 		t.Errorf("the body belongs, whole, in the result only: got %d of its %d bytes", len(asked.Last().Text()), len(body))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"bancada/functions"
 	"bancada/shared/models/llm/llmtest"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 // scheduleIn is a model that schedules an event, counting from when it is asked.
@@ -30,7 +31,7 @@ func schedule(c *apitest.Client, hook *endpoint) {
 func awaitDue(c *apitest.Client, hook *endpoint) {
 	c.T.Helper()
 	apitest.Eventually(c.T, "the webhook", func() bool { return hook.count("event.due") > 0 })
-	mentions(c.T, hook.last().body, "Ligar", c.Get("/v1/scheduled-events").Has(`{"data":[{"status":"due"}]}`).Str("data.0.id"))
+	testtools.Contains(c.T, hook.last().body, "Ligar", c.Get("/v1/scheduled-events").Has(`{"data":[{"status":"due"}]}`).Str("data.0.id"))
 }
 
 func TestAScheduledEventFallsDue(t *testing.T) {

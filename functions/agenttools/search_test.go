@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 // newSearchServices stands in for SerpApi, Brave and SearXNG. Its replies are hand-written
@@ -76,7 +77,7 @@ func TestSearchKeys(t *testing.T) {
 	d.Put("/v1/tool-secrets", M{"name": "SERPAPI_API_KEY", "value": "account-key"}).Want(200)
 	uses("account-key")
 	a.Patch(tool, M{"config": M{"engine": "google", "api_key": "revoked-key"}}).Want(200)
-	mentions(t, uses("revoked-key").Has(M{"ok": false}).Str("error.message"), "401", "Invalid API key")
+	testtools.Contains(t, uses("revoked-key").Has(M{"ok": false}).Str("error.message"), "401", "Invalid API key")
 
-	mentions(t, a.try(a.add("Brave", "search", M{"engine": "brave"}), query).Str("error.message"), "config.api_key", "BRAVE_API_KEY")
+	testtools.Contains(t, a.try(a.add("Brave", "search", M{"engine": "brave"}), query).Str("error.message"), "config.api_key", "BRAVE_API_KEY")
 }

@@ -7,6 +7,7 @@ import (
 
 	"bancada/shared/models/llm/llmtest"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 func TestAHandoffSilencesTheAgent(t *testing.T) {
@@ -16,7 +17,7 @@ func TestAHandoffSilencesTheAgent(t *testing.T) {
 
 	id := a.ask("Quero uma pessoa").Want(200).Has(`{"finish_reason":"transfer","transfer":{"type":"human","reason":"Quer um reembolso"}}`).Str("conversation_id")
 	apitest.Eventually(t, "the webhook", func() bool { return hook.count("handoff.requested") > 0 })
-	mentions(t, hook.last().body, id, "Quer um reembolso")
+	testtools.Contains(t, hook.last().body, id, "Quer um reembolso")
 
 	query, conversation := "/v1/agents/"+a.id+"/query", "/v1/conversations/"+id
 	a.Get(conversation).Has(M{"status": "human"})
@@ -26,7 +27,7 @@ func TestAHandoffSilencesTheAgent(t *testing.T) {
 	a.Post(conversation+"/messages", M{"role": "assistant", "content": "Reembolso aprovado."}).Want(201)
 	a.Patch(conversation, M{"status": "active"}).Want(200)
 	a.Post(query, M{"query": "Obrigado", "conversation_id": id}).Want(200).Has(M{"content": "De volta."})
-	mentions(t, string(lastAsked(model).Body), "Reembolso aprovado.")
+	testtools.Contains(t, string(lastAsked(model).Body), "Reembolso aprovado.")
 }
 
 // passOn is a model whose prompt is "NAME>AGENT_ID". It tries that transfer once, and then says its name.

@@ -71,14 +71,7 @@ func readable(t *testing.T, r tooltest.Request) string {
 	}
 }
 
-func documentAt(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
+func documentAt(t *testing.T, path string) string { return string(testtools.ReadFile(t, path)) }
 
 func TestImportedToolsSendWhatTheDocumentDescribes(t *testing.T) {
 	d := apitest.New(t)

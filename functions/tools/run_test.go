@@ -8,26 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"bancada/shared/models/llm/llmtest"
 	"bancada/shared/tool/tooltest"
 	"bancada/tests/apitest"
 )
-
-// callEveryTool calls each offered tool with the question as its arguments, and then quotes the results.
-func callEveryTool(r llmtest.Request) llmtest.Reply {
-	if len(r.Results()) > 0 || len(r.Tools) == 0 {
-		text := "Results:"
-		for _, result := range r.Results() {
-			text += fmt.Sprintf(" %.200s", result.Text())
-		}
-		return llmtest.Say(text)
-	}
-	var reply llmtest.Reply
-	for _, name := range r.ToolNames() {
-		reply = reply.And(name, r.Question())
-	}
-	return reply
-}
 
 // agentWith creates the tools, as http_0 and so on, and returns the query path of an agent that has them.
 func agentWith(c *apitest.Client, tools ...M) string {
@@ -40,7 +23,7 @@ func agentWith(c *apitest.Client, tools ...M) string {
 }
 
 func TestFromNothingToAnAnswer(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	shop := tooltest.New(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+value {
 			w.WriteHeader(http.StatusUnauthorized)
@@ -78,7 +61,7 @@ func TestFromNothingToAnAnswer(t *testing.T) {
 }
 
 func TestWhatTheModelReads(t *testing.T) {
-	d, model := apitest.WithModel(t, callEveryTool)
+	d, model := apitest.WithModel(t, apitest.CallEveryTool)
 	elsewhere := tooltest.New(t, nil)
 	cases := []struct {
 		handler      http.HandlerFunc
@@ -106,7 +89,7 @@ func TestWhatTheModelReads(t *testing.T) {
 }
 
 func TestARetryKeepsItsCallID(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	shop := tooltest.New(t, answering(503, "", ""))
 	run := d.Post(agentWith(d.Client, M{"url": shop.URL, "idempotent": true}), M{"query": "{}"}).Want(200)
 	for _, r := range shop.Take(3) {
@@ -115,7 +98,7 @@ func TestARetryKeepsItsCallID(t *testing.T) {
 }
 
 func TestATenantsRunMountsOnlyWhatItMaySee(t *testing.T) {
-	d, model := apitest.WithModel(t, callEveryTool)
+	d, model := apitest.WithModel(t, apitest.CallEveryTool)
 	shop := tooltest.New(t, nil)
 	putSecret(d.Client, "OF_A", "of-a", M{"tenant_external_id": "a"})
 	putSecret(d.Client, "OF_B", "of-b", M{"tenant_external_id": "b"})
@@ -132,7 +115,7 @@ func TestATenantsRunMountsOnlyWhatItMaySee(t *testing.T) {
 }
 
 func TestARunDoesNotShowWhereAToolGoes(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	resetting := tooltest.New(t, func(w http.ResponseWriter, _ *http.Request) {
 		conn, _, _ := http.NewResponseController(w).Hijack()
 		_ = conn.(interface{ SetLinger(int) error }).SetLinger(0)
@@ -143,7 +126,7 @@ func TestARunDoesNotShowWhereAToolGoes(t *testing.T) {
 }
 
 func TestTwoAccountsWithTheSameNames(t *testing.T) {
-	d, _ := apitest.WithModel(t, callEveryTool)
+	d, _ := apitest.WithModel(t, apitest.CallEveryTool)
 	shop, accounts := tooltest.New(t, nil), []*apitest.Client{d.Client, d.NewAccount(M{})}
 	var queries []string
 	for _, c := range accounts {
@@ -158,7 +141,7 @@ func TestTwoAccountsWithTheSameNames(t *testing.T) {
 
 func TestASecretReachesOnlyItsEndpoint(t *testing.T) {
 	options, written := recordWrites()
-	d, model := apitest.WithModel(t, callEveryTool, options)
+	d, model := apitest.WithModel(t, apitest.CallEveryTool, options)
 	putSecret(d.Client, "K", value)
 	dropping := tooltest.New(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	straddling := func(at int) string {

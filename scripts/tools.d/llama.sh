@@ -1,15 +1,11 @@
-# llama.cpp's server, and a real model for it: SmolLM2-135M-Instruct (Apache-2.0), from huggingface.co.
+# llama.cpp's server, and two real models for it from huggingface.co, both Apache-2.0: SmolLM2-135M-Instruct,
+# and paraphrase-multilingual-MiniLM-L12-v2 for search by meaning.
 conda_packages 'llama.cpp=9222=cpu*'
 dir="$dir/converter" python_packages gguf==0.19.0 huggingface-hub==2.4.0
 
-# Its publisher offers no GGUF file. The checksum makes a changed converter or template run again.
-convert_model() {
-  HF_HUB_DISABLE_TELEMETRY=1 "$dir/converter/bin/python" tests/llamacpp/convert.py "$dir/smollm2-135m.gguf"
+# Their publishers offer no GGUF file. The checksum makes a changed converter or template run again.
+convert_models() {
+  HF_HUB_DISABLE_TELEMETRY=1 "$dir/converter/bin/python" tests/llamacpp/convert.py chat "$dir/smollm2-135m.gguf" &&
+    HF_HUB_DISABLE_TELEMETRY=1 "$dir/converter/bin/python" tests/llamacpp/convert.py embedder "$dir/multilingual-minilm.gguf"
 }
-once convert_model "$(cat tests/llamacpp/{convert.py,chat.jinja} | cksum)"
-
-# A real model for search by meaning: paraphrase-multilingual-MiniLM-L12-v2 (Apache-2.0).
-convert_embedder() {
-  HF_HUB_DISABLE_TELEMETRY=1 "$dir/converter/bin/python" tests/llamacpp/convert_embedder.py "$dir/multilingual-minilm.gguf"
-}
-once convert_embedder "$(cksum <tests/llamacpp/convert_embedder.py)"
+once convert_models "$(cat tests/llamacpp/{convert.py,chat.jinja} | cksum)"

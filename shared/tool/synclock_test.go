@@ -3,7 +3,6 @@ package tool
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,8 +10,8 @@ import (
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/store"
-	"bancada/shared/platform/store/bolt"
 	"bancada/tests/testtools/fakeclock"
+	"bancada/tests/testtools/tempstore"
 )
 
 // cutOff is a store that can stop taking writes.
@@ -30,11 +29,7 @@ func (c *cutOff) Write(ctx context.Context, ops ...store.Op) error {
 
 func TestSyncsTakeTurns(t *testing.T) {
 	fakeclock.Test(t, func(t *testing.T) {
-		db, err := bolt.Open(filepath.Join(t.TempDir(), "db"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer db.Close()
+		db := tempstore.Open(t)
 		alone := func(db store.Store, work func(context.Context) error) error {
 			return NewStore(db, nil, nil, 0, nil).alone(t.Context(), scope.Account("acc_1"), IntegrationEntry{ID: "int_1"}, work)
 		}

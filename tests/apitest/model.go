@@ -1,6 +1,7 @@
 package apitest
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -27,6 +28,22 @@ func WithModel(t testing.TB, script llmtest.Script, options ...Options) (*Deploy
 		}
 	})
 	return New(t, o), model
+}
+
+// CallEveryTool is a script that calls each offered tool with the question as its arguments, and then quotes the results.
+func CallEveryTool(r llmtest.Request) llmtest.Reply {
+	if len(r.Results()) > 0 || len(r.Tools) == 0 {
+		text := "Results:"
+		for _, result := range r.Results() {
+			text += fmt.Sprintf(" %.2000s", result.Text())
+		}
+		return llmtest.Say(text)
+	}
+	var reply llmtest.Reply
+	for _, name := range r.ToolNames() {
+		reply = reply.And(name, r.Question())
+	}
+	return reply
 }
 
 // NewAgent creates an agent on [llmtest.Chat] and returns its id. The fields, which may

@@ -15,13 +15,6 @@ import (
 	"bancada/tests/testtools"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // assistant calls the tool that a question names, and otherwise repeats the question.
 func assistant(r llmtest.Request) llmtest.Reply {
 	switch question, results := r.Question(), r.Results(); {
@@ -55,12 +48,12 @@ func newProject(t *testing.T, language, tests, fence, example string) *project {
 	for _, name := range append(sources[language], "../../functions/accounts/openapi.json") {
 		from, to := filepath.Join(root, "clients", language, name), filepath.Join(p.source, name)
 		if filepath.Ext(name) == "" {
-			must(t, os.CopyFS(to, os.DirFS(from)))
+			testtools.Must(t, os.CopyFS(to, os.DirFS(from)))
 		} else {
 			p.write(to, p.read(from))
 		}
 	}
-	must(t, os.CopyFS(p.dir, os.DirFS(filepath.Join(root, "clients", language, tests))))
+	testtools.Must(t, os.CopyFS(p.dir, os.DirFS(filepath.Join(root, "clients", language, tests))))
 	p.write(filepath.Join(p.dir, "signatures.json"), p.read(vectorsFile))
 	_, code, _ := strings.Cut(p.read(filepath.Join(root, "docs", "clients.md")), "```"+fence+"\n")
 	code, _, _ = strings.Cut(code, "```")
@@ -80,13 +73,13 @@ func path(t *testing.T) string {
 
 func (p *project) read(file string) string {
 	data, err := os.ReadFile(file)
-	must(p.t, err)
+	testtools.Must(p.t, err)
 	return string(data)
 }
 
 func (p *project) write(file, text string) {
-	must(p.t, os.MkdirAll(filepath.Dir(file), 0o700))
-	must(p.t, os.WriteFile(file, []byte(text), 0o600))
+	testtools.Must(p.t, os.MkdirAll(filepath.Dir(file), 0o700))
+	testtools.Must(p.t, os.WriteFile(file, []byte(text), 0o600))
 }
 
 func (p *project) run(program string, args ...string) string {
@@ -115,7 +108,7 @@ func TestTheTypeScriptClient(t *testing.T) {
 	// The cache knows a package by its registry's address, so npm needs the user's own settings.
 	npm.env = append(os.Environ(), path(t), "npm_config_cache="+tool("cache"), "npm_config_offline=true", "npm_config_audit=false", "npm_config_update_notifier=false")
 	npm.run(tool("node/bin/npm"), "install", "--install-links", p.source)
-	must(t, os.RemoveAll(p.source))
+	testtools.Must(t, os.RemoveAll(p.source))
 
 	p.run(tool("node_modules/.bin/tsc"), "--typeRoots", tool("node_modules/@types"))
 	p.wantAnswer(p.run(node, "example.ts"))
@@ -130,7 +123,7 @@ func TestThePythonClient(t *testing.T) {
 	p.env = append(p.env, "PIP_NO_INDEX=1", "PIP_DISABLE_PIP_VERSION_CHECK=1")
 	python := filepath.Join(p.dir, ".venv", "bin", "python")
 	p.run(pip, "wheel", "--no-deps", "--no-build-isolation", "--check-build-dependencies", p.source)
-	must(t, os.RemoveAll(p.source))
+	testtools.Must(t, os.RemoveAll(p.source))
 	p.run(tool("python/bin/python"), "-m", "venv", "--without-pip", ".venv")
 	p.run(pip, "--python", python, "install", "--no-compile", "--find-links", ".", "--find-links", tool("wheels"), "bancada")
 

@@ -20,6 +20,7 @@ import (
 
 	"bancada/shared/platform/secret"
 	"bancada/shared/tool/signature"
+	"bancada/tests/testtools"
 )
 
 var update = flag.Bool("update", false, "rewrite clients/signatures.json")
@@ -53,13 +54,13 @@ func signerOf(root string) *signature.Signer {
 func signVectors(t *testing.T) vectors {
 	signer := signerOf("only for these vectors")
 	keys, err := signer.KeySet(t.Context())
-	must(t, err)
+	testtools.Must(t, err)
 	v := vectors{URL: "http://127.0.0.1:1/live", AccountID: "acct_1", Origin: "https://shop.example", Keys: keys}
 	ours := signature.Identity{Account: "acct_1", Tenant: "clínica", UserID: "u-7"}
 	call := vector{Method: "POST", Target: "/pay/a%2F%C3%A7?v=2&q=a+b", Body: `{"note": "ação"}`}
 	sign := func(s *signature.Signer, origin string, id signature.Identity, r vector, callID string) vector {
 		req := httptest.NewRequest(r.Method, origin+r.Target, nil)
-		must(t, s.Sign(t.Context(), req, []byte(r.Body), v.URL, id, callID))
+		testtools.Must(t, s.Sign(t.Context(), req, []byte(r.Body), v.URL, id, callID))
 		r.Signature = req.Header.Get(signature.Header)
 		return r
 	}
@@ -99,16 +100,16 @@ func TestTheSignatureVectorsAreWhatTheServerSigns(t *testing.T) {
 	var v vectors
 	synctest.Test(t, func(t *testing.T) { v = signVectors(t) })
 	want, err := json.MarshalIndent(v, "", "  ")
-	must(t, err)
+	testtools.Must(t, err)
 	if want = append(want, '\n'); *update {
-		must(t, os.WriteFile(vectorsFile, want, 0o600))
+		testtools.Must(t, os.WriteFile(vectorsFile, want, 0o600))
 	}
 	if got, _ := os.ReadFile(vectorsFile); !bytes.Equal(got, want) {
 		t.Error("clients/signatures.json is not what the server signs; if receivers still work, run this test with -update")
 	}
 
 	key, err := base64.RawURLEncoding.DecodeString(v.Keys.Keys[0].X)
-	must(t, err)
+	testtools.Must(t, err)
 	hash := func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }
 	for _, r := range v.Requests {
 		var c signature.Claims

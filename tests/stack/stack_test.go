@@ -59,22 +59,15 @@ func (f *cloudFormation) answer(c localaws.Call) localaws.Reply {
 	return localaws.Reply{Status: http.StatusOK, Body: fmt.Appendf(nil, "<%[1]sResponse><%[1]sResult>%[2]s</%[1]sResult></%[1]sResponse>", action, result)}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestDataAndJobsOutliveTheStack(t *testing.T) {
 	cli, aws, dir := testtools.Find(t, "aws-cli", "bin/aws"), localaws.Shared(t), t.TempDir()
 	text, err := os.ReadFile(filepath.Join(testtools.Root(t), "template.yaml"))
-	must(t, err)
+	testtools.Must(t, err)
 	var deployed stackTemplate
-	must(t, yaml.Unmarshal(text, &deployed))
+	testtools.Must(t, yaml.Unmarshal(text, &deployed))
 	formation := &cloudFormation{}
 	formation.template, err = json.Marshal(deployed)
-	must(t, err)
+	testtools.Must(t, err)
 	endpoint := localaws.Listen(t, func(c localaws.Call) localaws.Reply {
 		if c.Service == "cloudformation" {
 			return formation.answer(c)
@@ -123,7 +116,7 @@ func TestDataAndJobsOutliveTheStack(t *testing.T) {
 	in := formation.imported
 	formation.mu.Unlock()
 	var adopted stackTemplate
-	must(t, json.Unmarshal([]byte(in.Get("TemplateBody")), &adopted))
+	testtools.Must(t, json.Unmarshal([]byte(in.Get("TemplateBody")), &adopted))
 	for id, r := range deployed.Resources {
 		if r.DeletionPolicy == "" {
 			delete(deployed.Resources, id)

@@ -12,6 +12,7 @@ import (
 	"bancada/shared/platform"
 	"bancada/shared/wiring"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 // Who may use a route. These repeat the documented roles on purpose: they are not derived from the router.
@@ -220,7 +221,7 @@ var rules = []rule{
 
 func ops(t testing.TB) []httpapi.Op {
 	router, err := functions.Router(wiring.New(platform.Ports{}))
-	must(t, err)
+	testtools.Must(t, err)
 	return router.Ops()
 }
 

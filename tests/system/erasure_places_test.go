@@ -10,6 +10,7 @@ import (
 	"bancada/functions/worker"
 	"bancada/shared/platform"
 	"bancada/shared/wiring"
+	"bancada/tests/testtools"
 )
 
 // places finds the name that begins a partition, a directory, a kind of resource or a folder of blobs.
@@ -24,7 +25,7 @@ func TestEveryPlaceThatIsStoredToDeclaresHowItIsErased(t *testing.T) {
 	}
 	root, found := os.DirFS("../.."), 0
 	for _, folder := range []string{"shared", "functions"} {
-		must(t, fs.WalkDir(root, folder, func(path string, _ fs.DirEntry, err error) error {
+		testtools.Must(t, fs.WalkDir(root, folder, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.Contains(path, "test/") {
 				return err
 			}

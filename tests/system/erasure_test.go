@@ -27,6 +27,7 @@ import (
 	"bancada/shared/wiring"
 	"bancada/shared/wiring/embedded"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 	"bancada/tests/testtools/fakeclock"
 )
 
@@ -111,11 +112,11 @@ func TestErasureLeavesNothingOfARunAUserOrATenantAndSparesTheirNeighbours(t *tes
 		return
 	}
 	var backup bytes.Buffer
-	must(t, embedded.Backup(t.Context(), d.Dir, false, &backup))
+	testtools.Must(t, embedded.Backup(t.Context(), d.Dir, false, &backup))
 	unzipped, err := gzip.NewReader(&backup)
-	must(t, err)
+	testtools.Must(t, err)
 	files, err := io.ReadAll(unzipped)
-	must(t, err)
+	testtools.Must(t, err)
 	if holds(string(files), tenantMark("north")) || !holds(string(files), tenantMark("south")) {
 		t.Error("the backup holds the erased tenant's text, or lacks its neighbour's")
 	}
@@ -271,9 +272,9 @@ func TestErasureReachesWhatEveryFormatStored(t *testing.T) {
 	for _, path := range formatFiles(t, "folder.json") {
 		fakeclock.Test(t, func(t *testing.T) {
 			backup, err := os.ReadFile(strings.Replace(path, ".json", ".tar.gz", 1))
-			must(t, err)
+			testtools.Must(t, err)
 			dir := t.TempDir()
-			must(t, embedded.Restore(bytes.NewReader(backup), dir))
+			testtools.Must(t, embedded.Restore(bytes.NewReader(backup), dir))
 			check(t, apitest.SimulateIn(t, dir, s.options).Deployment, load[recording](t, path))
 		})
 	}
@@ -293,7 +294,7 @@ func TestErasureFindsTheRepliesAndWebhookMessagesThatFormat1LeftUnlisted(t *test
 	}
 	ana, bia := userMark("north", "ana"), userMark("north", "bia")
 	opened := `{"id":"conv_01k00000000000000000000000","tenant_external_id":"north","user_id":%q}`
-	must(t, d.Store.Write(t.Context(), message("msg_1", ana), message("msg_2", bia),
+	testtools.Must(t, d.Store.Write(t.Context(), message("msg_1", ana), message("msg_2", bia),
 		reply("1", fmt.Sprintf(opened, ana)), reply("2", fmt.Sprintf(opened, bia)), reply("3", `{"role":"user","content":"`+ana+`"}`)))
 	clinics{Deployment: d}.erase("/v1/users/"+ana+"?tenant_external_id=north", func(id string) {
 		apitest.Eventually(t, "the erasure's end", func() bool { return d.Get("/v1/erasures/"+id).Str("status") == "completed" })

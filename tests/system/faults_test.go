@@ -16,6 +16,7 @@ import (
 	"bancada/shared/tool/tooltest"
 	"bancada/tests/apitest"
 	"bancada/tests/rehearsal"
+	"bancada/tests/testtools"
 	"bancada/tests/testtools/fakeclock"
 	"bancada/tests/testtools/localaws"
 )
@@ -111,7 +112,7 @@ func provision(t *testing.T, c *apitest.Client, w *weather, shop *tooltest.Endpo
 				return r.Succeeds()
 			}
 			wait, err := time.ParseDuration(r.Header.Get("Retry-After") + "s")
-			must(t, err)
+			testtools.Must(t, err)
 			time.Sleep(wait)
 		}
 		t.Fatalf("%s %s never succeeded", method, path)

@@ -21,6 +21,7 @@ import (
 	"bancada/shared/wiring/embedded"
 	"bancada/tests/apitest"
 	"bancada/tests/rehearsal"
+	"bancada/tests/testtools"
 	"bancada/tests/testtools/fakeclock"
 )
 
@@ -118,11 +119,11 @@ func formatFiles(t *testing.T, name string) []string {
 
 func keep(t *testing.T, name string, write func(io.Writer) error) {
 	dir := fmt.Sprint("testdata/format", store.Format)
-	must(t, os.MkdirAll(dir, 0o750))
+	testtools.Must(t, os.MkdirAll(dir, 0o750))
 	file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	must(t, err)
-	must(t, write(file))
-	must(t, file.Close())
+	testtools.Must(t, err)
+	testtools.Must(t, write(file))
+	testtools.Must(t, file.Close())
 }
 
 func asJSON(v any) func(io.Writer) error {
@@ -131,16 +132,9 @@ func asJSON(v any) func(io.Writer) error {
 
 func load[T any](t *testing.T, path string) (v T) {
 	text, err := os.ReadFile(path)
-	must(t, err)
-	must(t, json.Unmarshal(text, &v))
+	testtools.Must(t, err)
+	testtools.Must(t, json.Unmarshal(text, &v))
 	return v
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // The fake clock starts at the same moment each time, so nothing has expired when the folder opens.
@@ -161,9 +155,9 @@ func TestEveryFormatsDataFolderOpensWhole(t *testing.T) {
 	for _, path := range formatFiles(t, "folder.json") {
 		fakeclock.Test(t, func(t *testing.T) {
 			backup, err := os.ReadFile(strings.Replace(path, ".json", ".tar.gz", 1))
-			must(t, err)
+			testtools.Must(t, err)
 			dir, r := t.TempDir(), load[recording](t, path)
-			must(t, embedded.Restore(bytes.NewReader(backup), dir))
+			testtools.Must(t, embedded.Restore(bytes.NewReader(backup), dir))
 			d := apitest.SimulateIn(t, dir, s.options)
 			c := d.Operator.WithKey(r.Key)
 			s.check(t, c, r)

@@ -9,6 +9,7 @@ import (
 	"bancada/shared/wiring/embedded"
 	"bancada/tests/apitest"
 	"bancada/tests/rehearsal"
+	"bancada/tests/testtools"
 	"bancada/tests/testtools/fakeclock"
 )
 
@@ -33,9 +34,9 @@ func TestAnIndexOfFormat1GainsVectors(t *testing.T) {
 	}
 	fakeclock.Test(t, func(t *testing.T) {
 		backup, err := os.ReadFile("testdata/format1/folder.tar.gz")
-		must(t, err)
+		testtools.Must(t, err)
 		dir := t.TempDir()
-		must(t, embedded.Restore(bytes.NewReader(backup), dir))
+		testtools.Must(t, embedded.Restore(bytes.NewReader(backup), dir))
 		gains(apitest.SimulateIn(t, dir, s.options).Deployment, load[recording](t, "testdata/format1/folder.json"))
 	})
 }

@@ -15,7 +15,7 @@ func TestOnlyFunctionsThatNeedACostlyPackageLinkIt(t *testing.T) {
 	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./functions/.../lambda")
 	list.Dir = testtools.Root(t)
 	out, err := list.Output()
-	must(t, err)
+	testtools.Must(t, err)
 	for costly, want := range map[string]string{
 		"github.com/klippa-app/go-pdfium":          "worker",
 		"bancada/shared/tool/dispatch":             "agenttools mcp runs tools worker",
@@ -43,7 +43,7 @@ func TestImportsPointDownAndNoTwoPackagesShareAName(t *testing.T) {
 	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.Name}} {{.ImportPath}} {{join .Imports " "}}`, "./...")
 	list.Dir = testtools.Root(t)
 	out, err := list.Output()
-	must(t, err)
+	testtools.Must(t, err)
 	layerOf := func(path string) int {
 		return slices.IndexFunc(layers, func(layer string) bool { return strings.HasPrefix(path+"/", "bancada/"+layer+"/") })
 	}

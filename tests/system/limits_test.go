@@ -10,6 +10,7 @@ import (
 
 	"bancada/shared/tool/tooltest"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 func TestPastEachLimitTheRefusalNamesIt(t *testing.T) {
@@ -50,7 +51,7 @@ func TestACompressionBombIsCut(t *testing.T) {
 	var member bytes.Buffer
 	zipped := gzip.NewWriter(&member)
 	fmt.Fprint(zipped, strings.Repeat("a", 16<<20))
-	must(t, zipped.Close())
+	testtools.Must(t, zipped.Close())
 	bomb := tooltest.New(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain")
 		w.Header().Set("Content-Encoding", "gzip")

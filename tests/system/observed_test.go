@@ -18,6 +18,7 @@ import (
 	"bancada/shared/platform/telemetry/setup"
 	"bancada/shared/tool/tooltest"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 // tape is text that many goroutines write.
@@ -55,7 +56,7 @@ func observed(t *testing.T, script llmtest.Script, o apitest.Options) (d *apites
 
 	before := slog.Default()
 	flush, err := setup.Start(setup.Options{Getenv: func(name string) string { return env[name] }, Log: &logs, Metrics: true})
-	must(t, err)
+	testtools.Must(t, err)
 	t.Cleanup(func() {
 		telemetry.Trace(nil)
 		telemetry.EmbedMetrics(nil, "")
@@ -79,7 +80,7 @@ func spansOf(t *testing.T, traces, traceID string) (spans []span) {
 		var export struct {
 			ResourceSpans []struct{ ScopeSpans []struct{ Spans []span } }
 		}
-		must(t, json.Unmarshal([]byte(line), &export))
+		testtools.Must(t, json.Unmarshal([]byte(line), &export))
 		spans = append(spans, export.ResourceSpans[0].ScopeSpans[0].Spans...)
 	}
 	return slices.DeleteFunc(spans, func(s span) bool { return s.TraceID != traceID })

@@ -21,6 +21,7 @@ import (
 	"bancada/shared/platform"
 	"bancada/shared/platform/store"
 	"bancada/tests/apitest"
+	"bancada/tests/testtools"
 )
 
 // metered counts the items that are read, and the bytes that are written.
@@ -115,7 +116,7 @@ func (m *metered) copyRuns(t testing.TB, copies int) {
 			writes.Go(func() error { return m.Store.Write(t.Context(), some...) })
 		}
 	}
-	must(t, writes.Wait())
+	testtools.Must(t, writes.Wait())
 }
 
 // readsForOneUser gives Ana a tenant's five oldest runs. It returns the items that are read to

@@ -190,11 +190,11 @@ func TestRecordedBedrockEmbeddings(t *testing.T) {
 		got, err := clientOf(func(r *http.Request) (*http.Response, error) {
 			sent, err := io.ReadAll(r.Body)
 			// Titan normalises unless it is told not to.
-			if want := strings.Replace(canonical(t, read(t, dir, name, "01.request.json")), `,"normalize":true`, "", 1); canonical(t, sent) != want {
+			if want := strings.Replace(canonical(t, testtools.ReadFile(t, dir, name, "01.request.json")), `,"normalize":true`, "", 1); canonical(t, sent) != want {
 				t.Errorf("sent %s, want %s", sent, want)
 			}
 			header := http.Header{"X-Amzn-Bedrock-Input-Token-Count": {"4"}}
-			return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(bytes.NewReader(read(t, dir, name, "01.response.json")))}, err
+			return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(bytes.NewReader(testtools.ReadFile(t, dir, name, "01.response.json")))}, err
 		}).Embed(t.Context(), atBedrock(c.model), c.asked)
 		if err != nil || got.Tokens != 4 || math.Abs(float64(got.Vectors[0][0])-c.first) > 1e-4 {
 			t.Errorf("%s: got %d tokens, %.1v and the error %v", name, got.Tokens, got.Vectors, err)

@@ -57,7 +57,7 @@ func TestAttachmentsHaveTheShapeOfRecordedRequests(t *testing.T) {
 		"bedrock-image": {Image: &llm.Asset{ID: "a", MediaType: "image/png"}}, "bedrock-pdf": {File: &pdf},
 	} {
 		// Gemini takes a field's name in either spelling.
-		recorded := strings.NewReplacer("inline_data", "inlineData", "mime_type", "mimeType", `"sample"`, `"Document 1"`).Replace(string(read(t, dir, name, "01.request.json")))
+		recorded := strings.NewReplacer("inline_data", "inlineData", "mime_type", "mimeType", `"sample"`, `"Document 1"`).Replace(string(testtools.ReadFile(t, dir, name, "01.request.json")))
 		data, err := base64.StdEncoding.DecodeString(regexp.MustCompile(`[A-Za-z0-9+/]{64}`).FindString(recorded))
 		if err != nil {
 			t.Fatal(err)

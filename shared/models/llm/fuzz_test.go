@@ -12,6 +12,7 @@ import (
 
 	"bancada/shared/models/llm"
 	"bancada/shared/models/llm/llmtest"
+	"bancada/tests/testtools"
 )
 
 // Whatever a host sends: no panic, the same result however it is cut into packets,
@@ -19,7 +20,7 @@ import (
 func FuzzStream(f *testing.F) {
 	wires := llm.Wires()
 	for _, s := range scenarios(f, madeUp) {
-		f.Add(uint8(slices.Index(wires, s.Format)), false, read(f, madeUp, s.Exchanges[0].Response))
+		f.Add(uint8(slices.Index(wires, s.Format)), false, testtools.ReadFile(f, madeUp, s.Exchanges[0].Response))
 	}
 	f.Add(uint8(slices.Index(wires, llm.WireBedrock)), false, []byte(bedrockStream))
 	for i, whole := range wholeReplies {

@@ -11,6 +11,7 @@ import (
 
 	"bancada/shared/models/llm"
 	"bancada/tests/allocs"
+	"bancada/tests/testtools"
 )
 
 // listen reads a reply with no listener, whose own allocations would be counted.
@@ -74,7 +75,7 @@ func FuzzStreamMemory(f *testing.F) {
 	for i := range wires {
 		for _, s := range scenarios(f, madeUp) {
 			if s.Format == wires[i] {
-				head, rest, _ := bytes.Cut(read(f, madeUp, s.Exchanges[0].Response), []byte("\n\n"))
+				head, rest, _ := bytes.Cut(testtools.ReadFile(f, madeUp, s.Exchanges[0].Response), []byte("\n\n"))
 				piece, tail, _ := bytes.Cut(rest, []byte("\n\n"))
 				f.Add(uint8(i), string(head), "\n\n"+string(piece), "\n\n"+string(tail))
 			}

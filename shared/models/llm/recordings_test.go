@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -70,17 +69,8 @@ var recordedClasses = map[string]llm.Class{
 	"gemini/error-bad-model":           llm.ClassUnavailable,
 }
 
-func read(t testing.TB, elem ...string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join(elem...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
 func scenarios(t testing.TB, dir string) []scenario {
-	all := decode[struct{ Scenarios []scenario }](t, read(t, dir, "manifest.json")).Scenarios
+	all := decode[struct{ Scenarios []scenario }](t, testtools.ReadFile(t, dir, "manifest.json")).Scenarios
 	if len(all) == 0 {
 		t.Fatalf("%s has no scenarios", dir)
 	}
@@ -106,7 +96,7 @@ func replayAll(t *testing.T, dir string) {
 				if e.Response == "" {
 					continue
 				}
-				body := read(t, dir, e.Response)
+				body := testtools.ReadFile(t, dir, e.Response)
 				deliveries := map[string]io.Reader{"whole": bytes.NewReader(body), "byte by byte": iotest.OneByteReader(bytes.NewReader(body))}
 				if !bytes.Contains(body, []byte("\r")) && s.Format != llm.WireBedrock {
 					deliveries["with CRLF"] = bytes.NewReader(bytes.ReplaceAll(body, []byte("\n"), []byte("\r\n")))
@@ -116,7 +106,7 @@ func replayAll(t *testing.T, dir string) {
 						got := canned{e.Status, e.ContentType, delivery}.askWith(t, s.target(), question, e.Headers)
 						e.check(t, s.ID, got)
 						if i == 0 && len(s.Exchanges) > 1 {
-							s.checkFollowUp(t, got, body, read(t, dir, s.Exchanges[1].Request))
+							s.checkFollowUp(t, got, body, testtools.ReadFile(t, dir, s.Exchanges[1].Request))
 						}
 					})
 				}
@@ -246,7 +236,7 @@ func TestACutStreamNeverPassesForAnAnswer(t *testing.T) {
 		if e.Expected.Error != nil {
 			continue
 		}
-		body := string(read(t, madeUp, e.Response))
+		body := string(testtools.ReadFile(t, madeUp, e.Response))
 		for n := 0; n < len(body); n += 7 {
 			switch got := stream(body[:n]).ask(t, s.target(), question); {
 			case got.err != nil && (got.err.Class != llm.ClassUnavailable || got.Message.Text() != "" || got.Message.Calls() != nil):

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +14,7 @@ import (
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/resource"
 	"bancada/shared/platform/store"
-	"bancada/shared/platform/store/bolt"
+	"bancada/tests/testtools/tempstore"
 )
 
 type widget struct {
@@ -37,17 +36,6 @@ var (
 	all = scope.Account("a")
 )
 
-func open(t testing.TB) store.Store {
-	t.Helper()
-	s, err := bolt.Open(filepath.Join(t.TempDir(), "db"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	s.DB().NoSync = true
-	t.Cleanup(func() { s.Close() })
-	return s
-}
-
 func create(t *testing.T, c resource.Collection[widget], tenant scope.TenantID, w widget) entry {
 	t.Helper()
 	e, err := c.Create(t.Context(), all, c.New(t.Context(), tenant, w))
@@ -62,7 +50,7 @@ func TestPagingGivesEveryMatchOnce(t *testing.T) {
 	tenants := []scope.TenantID{"", "x", "x#y", "z"}
 	for seed := range uint64(40) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		c := []resource.Kind[widget]{numbered, named}[seed%2].In(open(t))
+		c := []resource.Kind[widget]{numbered, named}[seed%2].In(tempstore.Open(t))
 		var stored []entry
 		for i := range rng.IntN(60) {
 			w := widget{fmt.Sprint([]string{"a", "a#", "a%", "é", "B"}[rng.IntN(5)], i), fmt.Sprint("p", rng.IntN(2)), rng.IntN(4)}
@@ -101,7 +89,7 @@ func TestPagingGivesEveryMatchOnce(t *testing.T) {
 }
 
 func TestPageEndsBeforeFourMiB(t *testing.T) {
-	c := numbered.In(open(t))
+	c := numbered.In(tempstore.Open(t))
 	for range 20 {
 		create(t, c, "", widget{Name: strings.Repeat("x", 300<<10)})
 	}
@@ -112,7 +100,7 @@ func TestPageEndsBeforeFourMiB(t *testing.T) {
 }
 
 func TestNames(t *testing.T) {
-	ctx, c := t.Context(), named.In(open(t))
+	ctx, c := t.Context(), named.In(tempstore.Open(t))
 	first, second := create(t, c, "x", widget{Name: "one"}), create(t, c, "y", widget{Name: "two"})
 	rename := func(name string) resource.Change[widget] {
 		return func(e *entry) ([]store.Op, error) { e.Value.Name = name; return nil, nil }
@@ -136,7 +124,7 @@ func TestNames(t *testing.T) {
 }
 
 func TestConcurrentUpdatesAllLast(t *testing.T) {
-	c := numbered.In(open(t))
+	c := numbered.In(tempstore.Open(t))
 	e := create(t, c, "x", widget{})
 	var wg sync.WaitGroup
 	for range 20 {
@@ -153,7 +141,7 @@ func TestConcurrentUpdatesAllLast(t *testing.T) {
 }
 
 func TestRepeatedCreateFindsTheFirst(t *testing.T) {
-	ctx, c := ids.Reserve(t.Context(), ids.Suffix()), numbered.In(open(t))
+	ctx, c := ids.Reserve(t.Context(), ids.Suffix()), numbered.In(tempstore.Open(t))
 	first, err1 := c.Create(ctx, all, c.New(ctx, "x", widget{N: 1}))
 	again, err2 := c.Create(ctx, all, c.New(ctx, "x", widget{N: 2}))
 	if err1 != nil || err2 != nil || again.ID != first.ID || again.Value.N != 1 {
@@ -162,7 +150,7 @@ func TestRepeatedCreateFindsTheFirst(t *testing.T) {
 }
 
 func FuzzCursor(f *testing.F) {
-	c := named.In(open(f))
+	c := named.In(tempstore.Open(f))
 	for _, name := range []string{"a", "b"} {
 		if _, err := c.Create(f.Context(), all, c.New(f.Context(), "other", widget{Name: name})); err != nil {
 			f.Fatal(err)

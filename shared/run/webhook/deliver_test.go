@@ -2,13 +2,12 @@ package webhook
 
 import (
 	"errors"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"bancada/shared/platform/store"
-	"bancada/shared/platform/store/bolt"
 	"bancada/shared/platform/workflow"
+	"bancada/tests/testtools/tempstore"
 )
 
 func TestTextFitsAnItemHoweverItIsEscaped(t *testing.T) {
@@ -21,13 +20,9 @@ func TestTextFitsAnItemHoweverItIsEscaped(t *testing.T) {
 }
 
 func TestAMessageWhoseJobIsGivenUpIsKeptAsAbandoned(t *testing.T) {
-	db, err := bolt.Open(filepath.Join(t.TempDir(), "db"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	db := tempstore.Open(t)
 	job := workflow.Job{Account: "acc_1", ID: "msg_1"}
-	err = db.Write(t.Context(), store.Put(key(job.Scope(), job.ID), delivery{Delivery: Delivery{Status: Retrying}}))
+	err := db.Write(t.Context(), store.Put(key(job.Scope(), job.ID), delivery{Delivery: Delivery{Status: Retrying}}))
 	err = errors.Join(err, courier{store: db}.giveUp(t.Context(), job, "it kept crashing"))
 	got, readErr := store.Read[delivery](t.Context(), db, key(job.Scope(), job.ID))
 	if err != nil || readErr != nil || got.Value.Status != Abandoned || got.Value.LastError != "it kept crashing" {

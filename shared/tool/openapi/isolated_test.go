@@ -12,6 +12,7 @@ import (
 	"bancada/shared/base/fault"
 	"bancada/shared/tool"
 	"bancada/shared/tool/openapi"
+	"bancada/tests/testtools"
 )
 
 func TestAChildProcessImportsTheSame(t *testing.T) {
@@ -19,7 +20,7 @@ func TestAChildProcessImportsTheSame(t *testing.T) {
 		Prefix: "shop", Into: tool.IntegrationDefinition{Name: "Loja"},
 		Overrides: map[string]json.RawMessage{"changeOrder": []byte(`{"requires_approval": false}`)},
 	}
-	for _, document := range [][]byte{read(t, "testdata/shop.yaml"), []byte("openapi: 3.0.0\npaths: [")} {
+	for _, document := range [][]byte{testtools.ReadFile(t, "testdata/shop.yaml"), []byte("openapi: 3.0.0\npaths: [")} {
 		want, wantErr := openapi.Import(document, opts)
 		got, err := openapi.ImportIsolated(t.Context(), "acc_1", document, opts)
 		if diff := cmp.Diff(want, got) + cmp.Diff(wantErr, err); diff != "" {

@@ -25,15 +25,6 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func read(t testing.TB, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
 // mustImport also holds every tool to the schema rules.
 func mustImport(t *testing.T, document string, opts openapi.Options) []tool.SyncItem {
 	t.Helper()
@@ -60,7 +51,7 @@ func posting(schema, components string) string {
 func ref(name string) string { return "{$ref: '#/components/schemas/" + name + "'}" }
 
 func TestShopGolden(t *testing.T) {
-	operations := mustImport(t, string(read(t, "testdata/shop.yaml")), openapi.Options{Prefix: "shop", Into: tool.IntegrationDefinition{Name: "Loja São João"}})
+	operations := mustImport(t, string(testtools.ReadFile(t, "testdata/shop.yaml")), openapi.Options{Prefix: "shop", Into: tool.IntegrationDefinition{Name: "Loja São João"}})
 	got, err := json.MarshalIndent(operations, "", "  ")
 	if err != nil {
 		t.Fatal(err)
@@ -70,13 +61,13 @@ func TestShopGolden(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if diff := cmp.Diff(string(read(t, "testdata/shop.golden.json")), string(got)); diff != "" {
+	if diff := cmp.Diff(string(testtools.ReadFile(t, "testdata/shop.golden.json")), string(got)); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }
 
 func TestEveryFormOfADocumentGivesTheSameTools(t *testing.T) {
-	text := string(read(t, "testdata/shop.yaml"))
+	text := string(testtools.ReadFile(t, "testdata/shop.yaml"))
 	tree, err := yamljson.Parse([]byte(text))
 	if err != nil {
 		t.Fatal(err)
@@ -184,7 +175,7 @@ components: {securitySchemes: {OPENAI_API_KEY: {type: http, scheme: bearer}}}`
 }
 
 func TestToolsLeaveToTheIntegrationWhatItSets(t *testing.T) {
-	shop := string(read(t, "testdata/shop.yaml"))
+	shop := string(testtools.ReadFile(t, "testdata/shop.yaml"))
 	for _, endpoint := range []tool.Endpoint{
 		{Auth: &tool.Auth{Type: tool.Bearer}, Headers: map[string]string{"x-locale": "en", "Accept": "*/*"}},
 		{Headers: map[string]string{"x-locale": "en", "Accept": "*/*", "authorization": "Token t"}},
@@ -256,7 +247,7 @@ func TestADocumentThatCannotBeUsedIsRefusedWithTheCause(t *testing.T) {
 			t.Errorf("%q: got %v, want %q", document, err, want)
 		}
 	}
-	if _, err := openapi.Import(read(t, "testdata/shop.yaml"), openapi.Options{Operations: []string{"getOrdr"}}); err == nil || !strings.Contains(err.Error(), "no getOrdr") {
+	if _, err := openapi.Import(testtools.ReadFile(t, "testdata/shop.yaml"), openapi.Options{Operations: []string{"getOrdr"}}); err == nil || !strings.Contains(err.Error(), "no getOrdr") {
 		t.Errorf("a misspelt operation: got %v", err)
 	}
 }
@@ -267,7 +258,7 @@ func TestPublishedDocumentsSkipOnlyUploads(t *testing.T) {
 		t.Fatal("no documents", err)
 	}
 	for _, file := range files {
-		for _, op := range mustImport(t, string(read(t, file)), openapi.Options{}) {
+		for _, op := range mustImport(t, string(testtools.ReadFile(t, file)), openapi.Options{}) {
 			if op.Skipped != "" && !strings.Contains(op.Skipped, "uploads a file") {
 				t.Errorf("%s: %s is skipped: %s", file, op.Operation, op.Skipped)
 			}
@@ -276,7 +267,7 @@ func TestPublishedDocumentsSkipOnlyUploads(t *testing.T) {
 }
 
 func FuzzImport(f *testing.F) {
-	f.Add(read(f, "testdata/shop.yaml"))
+	f.Add(testtools.ReadFile(f, "testdata/shop.yaml"))
 	f.Add([]byte(posting(ref("A"), "A: "+ref("B")+", B: "+ref("A"))))
 	f.Add([]byte(posting("{anyOf: [null], allOf: [null], properties: {a: null}}", "")))
 	f.Add([]byte(posting(ref("T0"), web(50))))

@@ -16,6 +16,7 @@ import (
 	"bancada/shared/platform/secret/secretsmanager"
 	"bancada/shared/platform/secret/secrettest"
 	"bancada/shared/platform/store"
+	"bancada/tests/testtools"
 	"bancada/tests/testtools/localaws"
 )
 
@@ -49,15 +50,8 @@ func (s stack) process(storage Storage, handle func(localaws.Call) localaws.Repl
 	})
 	s.settings.Storage = storage
 	v, err := New(cfg, secretsmanager.New(cfg), s.settings)
-	must(s.t, err)
+	testtools.Must(s.t, err)
 	return v
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // fill stores n values, each of which is "plain " and its name, and returns their versions.
@@ -66,7 +60,7 @@ func (s stack) fill(storage Storage, n int) map[string]string {
 	for i := range n {
 		name := fmt.Sprintf("acct_1/slot%d", i)
 		version, err := v.Put(s.t.Context(), name, secret.New("plain "+name))
-		must(s.t, err)
+		testtools.Must(s.t, err)
 		versions[name] = version
 	}
 	return versions
@@ -86,9 +80,9 @@ func (s stack) wantHeld(storage Storage, want int) {
 	s.t.Helper()
 	v := s.process(storage, nil)
 	managed, err := v.manager.Names(s.t.Context(), accountPrefix)
-	must(s.t, err)
+	testtools.Must(s.t, err)
 	sealed, err := v.names(s.t.Context(), func(e entry) bool { return len(e.Boxes) > 0 })
-	must(s.t, err)
+	testtools.Must(s.t, err)
 	if held := map[Storage]int{SecretsManager: len(managed), Sealed: len(sealed)}; held[storage] != want || held[other[storage]] != 0 {
 		s.t.Errorf("held: %v, want only %d in %s", held, want, storage)
 	}
@@ -110,18 +104,18 @@ func TestTheTableHoldsNoPlainValueAndNoTokens(t *testing.T) {
 	s := newStack(t)
 	versions, v := s.fill(Sealed, 2), s.process(Sealed, nil)
 	token, err := v.Put(t.Context(), "oauth/codex", secret.New("plain oauth/codex"))
-	must(t, err)
+	testtools.Must(t, err)
 	_, err = v.Move(t.Context())
-	must(t, err)
+	testtools.Must(t, err)
 	s.wantHeld(Sealed, 2)
 	s.wantReadable(v, "after a move", map[string]string{"oauth/codex": token})
 
 	r, err := v.table.read(t.Context(), "acct_1/slot0")
-	must(t, err)
+	testtools.Must(t, err)
 	if box := r.Value.Boxes[versions["acct_1/slot0"]]; len(box.Data) == 0 || bytes.Contains(box.Data, []byte("plain")) {
 		t.Errorf("the table holds %q", box.Data)
 	}
-	must(t, v.table.db.Write(t.Context(), store.Put(keyOf("acct_2/copied"), r.Value)))
+	testtools.Must(t, v.table.db.Write(t.Context(), store.Put(keyOf("acct_2/copied"), r.Value)))
 	if _, err := v.sealed.Get(t.Context(), "acct_2/copied", versions["acct_1/slot0"]); !errors.Is(err, secret.ErrNotFound) {
 		t.Errorf("a box that was copied to another account gave %v", err)
 	}
@@ -156,7 +150,7 @@ func atEachCall(t *testing.T, from, to Storage, work func(*Values, context.Conte
 		if calls.Load() < at {
 			return
 		}
-		must(t, s.process(to, nil).table.db.Write(t.Context(), store.Delete(leaseKey))) // As if it had expired.
+		testtools.Must(t, s.process(to, nil).table.db.Write(t.Context(), store.Delete(leaseKey))) // As if it had expired.
 		after(s, versions)
 	}
 }
@@ -170,7 +164,7 @@ func TestAMoveThatIsKilledAtAnyCallLosesNothingAndCanGoOn(t *testing.T) {
 				s.wantReadable(v, "after the kill", versions)
 				s.wantReadable(s.process(from, nil), "for a function that has not been updated", versions)
 				_, err := v.Move(t.Context())
-				must(t, err)
+				testtools.Must(t, err)
 				s.wantHeld(to, 1)
 				s.wantReadable(v, "after the second run", versions)
 			})
@@ -227,9 +221,9 @@ func TestAfterARotationNoValueNeedsAnEarlierKey(t *testing.T) {
 		}
 		var err error
 		versions["acct_1/new"], err = warm.Put(t.Context(), "acct_1/new", secret.New("plain acct_1/new"))
-		must(t, err)
+		testtools.Must(t, err)
 		_, current, err := warm.ring.Current(t.Context())
-		must(t, err)
+		testtools.Must(t, err)
 		s.wantReadable(s.process(Sealed, func(c localaws.Call) localaws.Reply {
 			var in struct{ VersionID string }
 			if _ = json.Unmarshal(c.Body, &in); c.Service == "secretsmanager" && in.VersionID != current {
