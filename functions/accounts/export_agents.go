@@ -19,6 +19,7 @@ import (
 	"bancada/shared/base/scope"
 	"bancada/shared/knowledge/document"
 	"bancada/shared/platform/resource"
+	"bancada/shared/tool"
 	"bancada/shared/tool/agenttool"
 	"bancada/shared/wiring/withtools"
 )
@@ -188,4 +189,13 @@ var notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)
 func variableFor(a manifest.Agent, tool string, nth int, field string) string {
 	sum := sha256.Sum256([]byte(scope.Join(manifest.Tenant(a.Tenant), a.ExternalID, a.Name, tool, strconv.Itoa(nth))))
 	return notInVariable.ReplaceAllString(strings.ToUpper(fmt.Sprintf("%s %.40s %x", field, tool, sum[:4])), "_")
+}
+
+// sharedTools returns an agent's list of tools, less tenants' if the export leaves tenants out.
+func (x *exporter) sharedTools(ctx context.Context, names []string) ([]string, error) {
+	if _, confined := x.scope.Confined(); !confined {
+		return names, nil
+	}
+	found, err := tool.Kind.In(x.parts.Store).Find(ctx, x.whole, names...)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return found[name].Tenant != scope.AccountWide }), err
 }

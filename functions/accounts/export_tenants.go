@@ -2,13 +2,10 @@ package accounts
 
 import (
 	"context"
-	"slices"
 
 	"bancada/shared/api/manifest"
-	"bancada/shared/base/scope"
 	"bancada/shared/platform/resource"
 	"bancada/shared/tenancy/tenant"
-	"bancada/shared/tool"
 )
 
 func (x *exporter) tenantDefaults(ctx context.Context, after string, emit func(string, part) bool) error {
@@ -31,13 +28,4 @@ func (x *exporter) tenants(ctx context.Context, after string, emit func(string, 
 		}
 	}
 	return nil
-}
-
-// sharedTools returns an agent's list of tools, less tenants' if the export leaves tenants out.
-func (x *exporter) sharedTools(ctx context.Context, names []string) ([]string, error) {
-	if _, confined := x.scope.Confined(); !confined {
-		return names, nil
-	}
-	found, err := tool.Kind.In(x.parts.Store).Find(ctx, x.whole, names...)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return found[name].Tenant != scope.AccountWide }), err
 }

@@ -51,7 +51,7 @@ func (x *exporter) readIntegrations(ctx context.Context) error {
 	return nil
 }
 
-func holding(i manifest.Integration) part {
+func integrationPart(i manifest.Integration) part {
 	return part{Manifest: manifest.Manifest{Integrations: []manifest.Integration{i}}}
 }
 
@@ -60,7 +60,7 @@ func (x *exporter) integrationHeads(ctx context.Context, after string, emit func
 		return err
 	}
 	for _, id := range slices.Sorted(maps.Keys(x.integrations)) {
-		if id > after && !emit(id, holding(x.integrations[id])) {
+		if id > after && !emit(id, integrationPart(x.integrations[id])) {
 			break
 		}
 	}
@@ -85,7 +85,7 @@ func (x *exporter) tools(ctx context.Context, after string, emit func(string, pa
 				tools[0].URL = strings.TrimPrefix(tools[0].URL, e.Value.Server)
 			}
 			parent.Tools = tools
-			p = holding(parent)
+			p = integrationPart(parent)
 		} else {
 			continue // Its integration is being deleted.
 		}
@@ -110,6 +110,6 @@ func (x *exporter) connections(ctx context.Context, after string, emit func(stri
 			return "", nil
 		}
 		parent.Connections = []manifest.Connection{{Tenant: c.TenantExternalID, Endpoint: c.Endpoint}}
-		return scope.Join(c.IntegrationID + "/" + c.TenantExternalID), new(holding(parent))
+		return scope.Join(c.IntegrationID + "/" + c.TenantExternalID), new(integrationPart(parent))
 	})
 }

@@ -85,7 +85,7 @@ func (st *Store) Connect(ctx context.Context, s scope.Scope, parent IntegrationE
 		return err
 	})
 	if err == nil {
-		err = st.confirm(ctx, s, parent.ID)
+		err = st.removeIfOrphaned(ctx, s, parent.ID)
 	}
 	view := ConnectionViewOf(e)
 	view.Warnings = warnings

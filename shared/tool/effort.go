@@ -19,7 +19,7 @@ const matchesPerStep = 300
 
 var errTooManySteps = fmt.Errorf("checking the JSON against its schema takes more than the limit of %d steps", maxSteps)
 
-// survey goes over a value before the validator does, as if that took every branch. The validator
+// survey goes over a value before the validator does, and takes every branch that the validator might. The validator
 // cannot be stopped, and a few lines of alternatives that refer to each other double its work at
 // every level, so its steps are counted first.
 type survey struct {

@@ -198,7 +198,7 @@ func (st *Store) DeleteIntegration(ctx context.Context, s scope.Scope, id, ifMat
 	}
 	warnings, err := st.detached(ctx, s, append(tools, asTools(e.Tenant, listedAs(e)...)...)...)
 	if err == nil {
-		err = st.empty(ctx, s, id)
+		err = st.deleteMembers(ctx, s, id)
 	}
 	if err == nil {
 		_, err = st.integrations.Delete(ctx, s, id, "", nil)
@@ -214,7 +214,7 @@ func asTools(tenant scope.TenantID, names ...string) (tools []Entry) {
 	return tools
 }
 
-func (st *Store) empty(ctx context.Context, s scope.Scope, integrationID string) error {
+func (st *Store) deleteMembers(ctx context.Context, s scope.Scope, integrationID string) error {
 	if err := deleteGroup(ctx, s, st.tools, integrationID); err != nil {
 		return err
 	}

@@ -151,7 +151,7 @@ func (st *Store) Create(ctx context.Context, s scope.Scope, parent *IntegrationE
 	}
 	e, err := st.tools.Create(ctx, s, st.tools.New(ctx, r.tenant, r.tool))
 	if err == nil && parent != nil {
-		err = st.confirm(ctx, s, parent.ID)
+		err = st.removeIfOrphaned(ctx, s, parent.ID)
 	}
 	return ViewOf(s, e, r.warnings...), err
 }
@@ -256,16 +256,16 @@ func (st *Store) parent(ctx context.Context, s scope.Scope, t Stored) (*Integrat
 	return &e, err
 }
 
-// confirm follows the creation of an integration's tools or connections, and removes them
+// removeIfOrphaned follows the creation of an integration's tools or connections, and removes them
 // if it was deleted meanwhile. A condition on the integration in each write would do,
 // but on DynamoDB it would make a sync's parallel writes cancel each other.
-func (st *Store) confirm(ctx context.Context, s scope.Scope, integrationID string) error {
+func (st *Store) removeIfOrphaned(ctx context.Context, s scope.Scope, integrationID string) error {
 	e, err := st.integrations.Get(ctx, s, integrationID)
 	if err == nil {
 		err = checkOpen(&e)
 	}
 	if errors.Is(err, fault.IntegrationNotFound) {
-		if err := st.empty(ctx, s, integrationID); err != nil {
+		if err := st.deleteMembers(ctx, s, integrationID); err != nil {
 			return err
 		}
 	}

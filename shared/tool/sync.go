@@ -106,7 +106,7 @@ func (st *Store) Sync(ctx context.Context, s scope.Scope, parent IntegrationEntr
 	if err == nil && opts.DryRun {
 		err = work(ctx)
 	} else if err == nil {
-		err = st.alone(ctx, s, parent, work)
+		err = st.withSyncLock(ctx, s, parent, work)
 	}
 	return report, err
 }
@@ -123,7 +123,7 @@ func (y syncer) run(ctx context.Context, items []SyncItem, report *SyncReport) e
 		report.Add(results...)
 	}
 	if report.Created > 0 && !y.DryRun {
-		return y.confirm(ctx, y.scope, y.parent.ID)
+		return y.removeIfOrphaned(ctx, y.scope, y.parent.ID)
 	}
 	return nil
 }

@@ -21,9 +21,9 @@ const (
 
 var syncInProgress = fault.Code{Name: "SYNC_IN_PROGRESS", Kind: fault.Conflict}
 
-// alone runs work while no other sync of the integration does. Two at once would each prune what
+// withSyncLock runs work while no other sync of the integration does. Two at once would each prune what
 // the other had just written. If the lock cannot be renewed, work's context ends before the lock does.
-func (st *Store) alone(ctx context.Context, s scope.Scope, parent IntegrationEntry, work func(context.Context) error) error {
+func (st *Store) withSyncLock(ctx context.Context, s scope.Scope, parent IntegrationEntry, work func(context.Context) error) error {
 	db := st.tools.Store
 	key := store.Key{Table: store.Resources, Partition: s.Partition(parent.Tenant), Sort: scope.Join("sync", parent.ID)}
 	var rev string

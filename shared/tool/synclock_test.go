@@ -31,7 +31,7 @@ func TestSyncsTakeTurns(t *testing.T) {
 	fakeclock.Test(t, func(t *testing.T) {
 		db := tempstore.Open(t)
 		alone := func(db store.Store, work func(context.Context) error) error {
-			return NewStore(db, nil, nil, 0, nil).alone(t.Context(), scope.Account("acc_1"), IntegrationEntry{ID: "int_1"}, work)
+			return NewStore(db, nil, nil, 0, nil).withSyncLock(t.Context(), scope.Account("acc_1"), IntegrationEntry{ID: "int_1"}, work)
 		}
 		first, ended := &cutOff{Store: db}, make(chan error, 1)
 		go func() {

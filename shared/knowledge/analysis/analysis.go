@@ -5,6 +5,7 @@
 package analysis
 
 import (
+	"math"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -142,3 +143,8 @@ func Fold(word string) string {
 
 // letters are those that Unicode does not decompose, as people type them without.
 var letters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "ς", "σ")
+
+// Rarity is BM25's weight of a term that so many of all the texts have.
+func Rarity(having, all int) float64 {
+	return math.Log(1 + (float64(all-having)+0.5)/(float64(having)+0.5))
+}

@@ -182,13 +182,13 @@ func (s *Store) withText(ctx context.Context, sc scope.Scope, e Entry) (View, er
 	if c := e.Value.Content; c.Raw || c.Pack.ID == "" || c.Bytes > maxShown {
 		return v, nil
 	}
-	text, err := s.stored(ctx, sc, e)
+	text, err := s.readContent(ctx, sc, e)
 	v.Content = source.Unpaged(string(text))
 	return v, err
 }
 
-// stored returns e's upload or text. It fails with store.ErrConflict if that has been replaced since e was read.
-func (s *Store) stored(ctx context.Context, sc scope.Scope, e Entry) ([]byte, error) {
+// readContent returns e's upload or text. It fails with store.ErrConflict if that has been replaced since e was read.
+func (s *Store) readContent(ctx context.Context, sc scope.Scope, e Entry) ([]byte, error) {
 	data, err := s.index.Corpus(sc, e.Tenant).Read(ctx, e.Value.Content.Pack)
 	if errors.Is(err, blob.ErrNotFound) {
 		return nil, store.ErrConflict

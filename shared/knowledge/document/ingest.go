@@ -98,11 +98,11 @@ func (s *Store) stopIfOvertaken(ctx context.Context, job workflow.Job, stop cont
 
 // read returns the document as it is once its address, upload or text has been indexed.
 func (s *Store) read(ctx context.Context, job workflow.Job, e Entry, extract Extract) (Document, []index.Draft, error) {
-	file, err := s.plain(ctx, job, e, extract)
+	file, err := s.extractText(ctx, job, e, extract)
 	// A page that is down for a moment must not take its text out of searches.
 	if refusal, refused := errors.AsType[isolate.Refusal](err); refused && e.Value.Fetch && !e.Value.Content.Raw {
 		e.Value.Fetch, e.Value.Reason = false, string(refusal)
-		file, err = s.plain(ctx, job, e, extract)
+		file, err = s.extractText(ctx, job, e, extract)
 	}
 	d := e.Value
 	if err != nil {
@@ -125,15 +125,15 @@ func (s *Store) read(ctx context.Context, job workflow.Job, e Entry, extract Ext
 	return d, drafts, nil
 }
 
-// plain returns e's file, with its text in the place of its data.
-func (s *Store) plain(ctx context.Context, job workflow.Job, e Entry, extract Extract) (file source.Source, err error) {
+// extractText returns e's file, with its text in the place of its data.
+func (s *Store) extractText(ctx context.Context, job workflow.Job, e Entry, extract Extract) (file source.Source, err error) {
 	c := e.Value.Content
 	if e.Value.Fetch {
 		file, err = s.fetch(ctx, e.Value.URL)
 		c.Raw = !file.Format.Plain()
 	} else {
 		file = source.Source{Format: c.Format, Filename: c.Filename}
-		file.Data, err = s.stored(ctx, job.Scope(), e)
+		file.Data, err = s.readContent(ctx, job.Scope(), e)
 	}
 	if err == nil && c.Raw {
 		var text string

@@ -66,9 +66,9 @@ func labelKind(name, prefix string, notFound, conflict fault.Code) resource.Kind
 	}
 }
 
-// gate is an item that lives as long as a label, and that each document rewrites as it
+// labelGate is an item that lives as long as a label, and that each document rewrites as it
 // joins. So a document cannot join a label that is being deleted.
-func gate(sc scope.Scope, id string) store.Key {
+func labelGate(sc scope.Scope, id string) store.Key {
 	return store.Key{Table: store.Resources, Partition: sc.Directory("label gates"), Sort: scope.Join(id)}
 }
 
@@ -91,7 +91,7 @@ func (l Labels) Create(ctx context.Context, sc scope.Scope, d LabelDefinition) (
 		return LabelView{}, err
 	}
 	e := l.labels.New(ctx, tenant, Label{name, tenant})
-	e, err = l.labels.Create(ctx, sc, e, store.Put(gate(sc, e.ID), struct{}{}))
+	e, err = l.labels.Create(ctx, sc, e, store.Put(labelGate(sc, e.ID), struct{}{}))
 	return showLabel(e), err
 }
 
@@ -128,7 +128,7 @@ func (l Labels) Update(ctx context.Context, sc scope.Scope, id, ifMatch string, 
 // them to every agent whose access excludes it.
 func (l Labels) Delete(ctx context.Context, sc scope.Scope, id, ifMatch string) error {
 	_, err := l.labels.Delete(ctx, sc, id, ifMatch, func(*resource.Entry[Label]) ([]store.Op, error) {
-		before, err := l.labels.Store.Get(ctx, gate(sc, id))
+		before, err := l.labels.Store.Get(ctx, labelGate(sc, id))
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return nil, err
 		}
@@ -138,7 +138,7 @@ func (l Labels) Delete(ctx context.Context, sc scope.Scope, id, ifMatch string) 
 			}
 			return nil, l.inUse.New("the %s still has documents, such as %q; move or delete them first", l.labels.Kind.Name, d.Value.Title).With(fault.Extras{ID: d.ID})
 		}
-		return []store.Op{store.Delete(gate(sc, id)).IfRev(before.Rev)}, nil
+		return []store.Op{store.Delete(labelGate(sc, id)).IfRev(before.Rev)}, nil
 	})
 	return err
 }
@@ -164,7 +164,7 @@ func (w *write) join(ctx context.Context, e Entry, was Document) ([]store.Op, er
 			if _, ok := found[id]; !ok {
 				return nil, field.labels.Kind.NotFound.Field(field.name, "there is no %s %.100q, account-wide or of the document's tenant", field.labels.Kind.Name, id)
 			}
-			ops = append(ops, store.Put(gate(w.scope, id), struct{}{}).IfPresent())
+			ops = append(ops, store.Put(labelGate(w.scope, id), struct{}{}).IfPresent())
 		}
 	}
 	return ops, nil

@@ -98,7 +98,7 @@ func (s *Store) Refresh(ctx context.Context, sc scope.Scope, id, ifMatch string)
 			return nil, fault.ValidationFailed.Field("url", "the document has none, so there is nothing to fetch")
 		}
 		e.Value.Fetch = true
-		e.Value.process(e.ID)
+		e.Value.leaveToJob(e.ID)
 		return w.stage(ctx, *e, was)
 	})
 	return w.reply(ctx, e, err)

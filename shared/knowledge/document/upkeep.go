@@ -58,7 +58,7 @@ func (s *Store) Erasure() []erasure.Kind {
 		return s.index.Corpus(subject.Scope(), subject.Tenant).Erase(ctx)
 	}
 	dropGate := func(_ context.Context, sc scope.Scope, e resource.Entry[Label]) ([]store.Op, error) {
-		return []store.Op{store.Delete(gate(sc, e.ID))}, nil
+		return []store.Op{store.Delete(labelGate(sc, e.ID))}, nil
 	}
 	return []erasure.Kind{documents, erasure.OfTenant("folders", s.Folders.labels, dropGate, "label gates"), erasure.OfTenant("tags", s.Tags.labels, dropGate)}
 }

@@ -119,12 +119,12 @@ func (w *write) define(ctx context.Context, e *Entry, d Definition, file *source
 	switch {
 	case !stale:
 	case now.Fetch || now.Content.Raw || now.Content.Bytes > maxInline:
-		now.process(e.ID)
+		now.leaveToJob(e.ID)
 	case file != nil:
 		w.text = string(file.Data)
 		drafts = append(drafts, now.build(w.text))
 	default:
-		text, err := w.stored(ctx, w.scope, *e)
+		text, err := w.readContent(ctx, w.scope, *e)
 		if err != nil {
 			return nil, err
 		}
@@ -135,8 +135,8 @@ func (w *write) define(ctx context.Context, e *Entry, d Definition, file *source
 	return append(ops, joins...), err
 }
 
-// process leaves the document with this id to a new job.
-func (d *Document) process(id string) {
+// leaveToJob leaves the document with this id to a new job.
+func (d *Document) leaveToJob(id string) {
 	d.Status, d.Reason, d.Index.Job = Processing, "", id+"."+ids.Suffix()
 }
 

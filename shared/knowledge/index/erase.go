@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,15 +17,12 @@ func (cp Corpus) Erase(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		held, err := decodeVectors(items[cp.key(vectorsItem)])
-		var segments store.Record[manifest]
-		if item := items[cp.key(segmentsItem)]; err == nil && item.Rev != "" {
-			segments, err = store.Decode[manifest](item)
-		}
-		if err != nil {
+		held, err := decodeOrZero[vectors](items[cp.key(vectorsItem)])
+		segments, segmentsErr := decodeOrZero[manifest](items[cp.key(segmentsItem)])
+		if err := cmp.Or(err, segmentsErr); err != nil {
 			return err
 		}
-		packs := segments.Value.Segments
+		packs := segments.Segments
 		for _, s := range held.Sheets {
 			packs = append(packs, s.Pack)
 		}
@@ -62,9 +60,9 @@ func (cp Corpus) Erase(ctx context.Context) error {
 	})
 }
 
-// unerased returns the ops for a write that is conditional on an item's revision. Where that item was
+// ifNotErased returns the ops for a write that is conditional on an item's revision. Where that item was
 // absent, they keep a job that read the corpus before its erasure from writing to it afterwards.
-func (cp Corpus) unerased(rev string) []store.Op {
+func (cp Corpus) ifNotErased(rev string) []store.Op {
 	if rev != "" {
 		return nil
 	}

@@ -30,6 +30,12 @@ func unseal(b []byte) ([]byte, error) {
 	return b[1:end], nil
 }
 
+// decodeAsStored is for a shard or for rows of vectors, which need only be unsealed.
+func decodeAsStored[T ~[]byte](data []byte) (T, int, error) {
+	payload, err := unseal(data)
+	return payload, len(data), err
+}
+
 func appendNumber(b []byte, n int) []byte { return binary.AppendUvarint(b, uint64(n)) } //nolint:gosec // Counts are never negative.
 
 func appendString(b []byte, s string) []byte { return append(appendNumber(b, len(s)), s...) }
@@ -157,11 +163,6 @@ type shard []byte
 const shardBytes = 128 << 10
 
 func shardOf(term []byte, shards int) int { return int(crc32.ChecksumIEEE(term)>>1) % shards }
-
-func decodeShard(data []byte) (shard, int, error) {
-	payload, err := unseal(data)
-	return payload, len(data), err
-}
 
 func (s shard) terms() int { return int(binary.LittleEndian.Uint32(s)) }
 

@@ -62,6 +62,15 @@ func (cp Corpus) query(kind string) store.Query {
 	return store.Query{Table: store.Resources, Partition: cp.partition, Prefix: scope.Join(kind, "")}
 }
 
+// decodeOrZero reads an item that a corpus lacks until it is first written.
+func decodeOrZero[T any](item store.Item) (zero T, _ error) {
+	if item.Rev == "" {
+		return zero, nil
+	}
+	r, err := store.Decode[T](item)
+	return r.Value, err
+}
+
 // Entry is what the index knows of a document. One with no chunks marks it as removed.
 type Entry struct {
 	Document string   `json:"document"`

@@ -141,7 +141,7 @@ func (c *searchSpace) compare(ctx context.Context, snapshots []*snapshot, space 
 	for i, s := range sheets {
 		parts[i] = s.rows
 	}
-	rows, err := load(ctx, parts, decodeRows)
+	rows, err := load(ctx, parts, decodeAsStored[[]byte])
 	embedding.Wait()
 	if errors.As(embedErr, &found.Failure) {
 		return nil, err

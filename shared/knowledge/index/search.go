@@ -3,11 +3,13 @@ package index
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"sort"
 	"sync"
 	"unicode/utf8"
+
+	"bancada/shared/base/distinct"
+	"bancada/shared/knowledge/analysis"
 )
 
 // Selection is the documents of some corpora that pass a filter.
@@ -30,11 +32,7 @@ type Hit struct {
 func (ix *Index) Count(ctx context.Context, selections ...Selection) ([]int, error) {
 	var corpora []Corpus
 	for _, sel := range selections {
-		for _, cp := range sel.Corpora {
-			if !slices.Contains(corpora, cp) {
-				corpora = append(corpora, cp)
-			}
-		}
+		corpora = distinct.Of(append(corpora, sel.Corpora...))
 	}
 	counts := make([]int, len(selections))
 	if len(corpora) == 0 {
@@ -250,7 +248,7 @@ func (c *searchSpace) score(ctx context.Context, q *query) ([]float32, error) {
 			}
 		}
 	}
-	shards, err := load(ctx, parts, decodeShard)
+	shards, err := load(ctx, parts, decodeAsStored[shard])
 	if err != nil {
 		return nil, err
 	}
@@ -290,7 +288,7 @@ func (c *searchSpace) score(ctx context.Context, q *query) ([]float32, error) {
 	scores := make([]float32, c.span)
 	for _, w := range q.words {
 		find(w.terms...)
-		w.rarity = math.Log(1 + (float64(c.chunks-len(matches))+0.5)/(float64(len(matches))+0.5))
+		w.rarity = analysis.Rarity(len(matches), c.chunks)
 		if earning := slices.DeleteFunc(slices.Clone(w.terms), func(term string) bool { return q.muted[term] }); len(earning) < len(w.terms) {
 			find(earning...)
 		}

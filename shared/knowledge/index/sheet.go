@@ -36,11 +36,6 @@ func decodeStrips(data []byte) ([]strip, int, error) {
 	return strips, len(data) + len(strips)*int(unsafe.Sizeof(strip{})), err
 }
 
-func decodeRows(data []byte) ([]byte, int, error) {
-	payload, err := unseal(data)
-	return payload, len(data), err
-}
-
 // A row is one vector: a float32 that scales it to unit length, and a signed byte for each dimension.
 func rowBytes(dimensions int) int { return 4 + dimensions }
 

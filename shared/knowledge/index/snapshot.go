@@ -117,25 +117,22 @@ func (ix *Index) snapshots(ctx context.Context, corpora []Corpus) ([]*snapshot, 
 // than its version, which is harmless: the next reader sees that the version has passed.
 func (s *snapshot) fill(ctx context.Context, manifestItem, vectorsItem store.Item) error {
 	cp := &s.corpus
-	var m store.Record[manifest]
 	var pending []store.Record[Entry]
 	var tables map[part][]Entry
-	var err error
-	if s.vectors, err = decodeVectors(vectorsItem); err != nil {
+	m, err := decodeOrZero[manifest](manifestItem)
+	if err == nil {
+		s.vectors, err = decodeOrZero[vectors](vectorsItem)
+	}
+	if err != nil {
 		return err
 	}
-	if manifestItem.Rev != "" {
-		if m, err = store.Decode[manifest](manifestItem); err != nil {
-			return err
-		}
-	}
-	parts := make([]part, len(m.Value.Segments))
-	for i, pack := range m.Value.Segments {
+	parts := make([]part, len(m.Segments))
+	for i, pack := range m.Segments {
 		parts[i] = part{cp, pack.ID, 0}
 	}
 	err = each(ctx, 2, func(ctx context.Context, task int) (err error) {
 		if task == 0 {
-			pending, err = cp.pending(ctx, m.Rev)
+			pending, err = cp.pending(ctx, manifestItem.Rev)
 		} else {
 			tables, err = load(ctx, parts, decodeTable)
 		}
@@ -145,7 +142,7 @@ func (s *snapshot) fill(ctx context.Context, manifestItem, vectorsItem store.Ite
 		return err
 	}
 	size := 0
-	for i, pack := range m.Value.Segments {
+	for i, pack := range m.Segments {
 		s.layers = append(s.layers, layer{pack: pack, firstShard: 1, entries: tables[parts[i]]})
 		size += len(tables[parts[i]])
 	}

@@ -87,7 +87,7 @@ func (s *snapshot) fold(ctx context.Context, job string) error {
 		// state of one of them may be in a segment already, and this one would hide it.
 		segments = slices.Concat(segments, merged)
 		put := store.Put(s.corpus.key(segmentsItem), manifest{packs(segments)}).IfRev(rev)
-		if err := s.corpus.ix.store.Write(ctx, slices.Concat(staged.Claim(), s.corpus.unerased(rev), []store.Op{put})...); err != nil {
+		if err := s.corpus.ix.store.Write(ctx, slices.Concat(staged.Claim(), s.corpus.ifNotErased(rev), []store.Op{put})...); err != nil {
 			staged.Abandon(ctx)
 			if errors.Is(err, store.ErrConflict) {
 				return errMoved
@@ -255,7 +255,7 @@ func (cp Corpus) readShards(ctx context.Context, parts []part) ([]input, error) 
 	return inputs, each(ctx, len(parts), func(ctx context.Context, i int) error {
 		data, err := cp.get(ctx, parts[i].pack, parts[i].n)
 		if err == nil {
-			inputs[i].shard, _, err = decodeShard(data)
+			inputs[i].shard, _, err = decodeAsStored[shard](data)
 		}
 		return err
 	})

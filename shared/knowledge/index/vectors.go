@@ -40,14 +40,6 @@ func (v vectors) bytes(sheets ...sheet) (n int) {
 
 func (v vectors) full() bool { return v.bytes(v.Sheets...) >= MaxVectorBytes }
 
-func decodeVectors(item store.Item) (vectors, error) {
-	if item.Rev == "" {
-		return vectors{}, nil
-	}
-	r, err := store.Decode[vectors](item)
-	return r.Value, err
-}
-
 // strips returns those of each sheet.
 func (cp *Corpus) strips(ctx context.Context, sheets []sheet) ([][]strip, error) {
 	parts := make([]part, len(sheets))
@@ -80,7 +72,7 @@ func (cp Corpus) openVectors(ctx context.Context, job string) (*vectorWork, erro
 		return nil, err
 	}
 	w := &vectorWork{corpus: cp, job: job, rev: item.Rev, bodies: map[string]Body{}}
-	if w.vectors, err = decodeVectors(item); err != nil {
+	if w.vectors, err = decodeOrZero[vectors](item); err != nil {
 		return nil, err
 	}
 	return w, cp.ix.read(ctx, []Corpus{cp}, func(s []*snapshot) error {
@@ -107,7 +99,7 @@ func (w *vectorWork) save(ctx context.Context, next vectors, hold bool, also ...
 	if !hold && len(w.bodies)+len(next.Sheets) == 0 {
 		put = store.Delete(put.Key).IfRev(w.rev)
 	}
-	if err := w.corpus.ix.store.Write(ctx, slices.Concat(also, w.corpus.unerased(w.rev), []store.Op{put})...); err != nil {
+	if err := w.corpus.ix.store.Write(ctx, slices.Concat(also, w.corpus.ifNotErased(w.rev), []store.Op{put})...); err != nil {
 		return err
 	}
 	w.vectors, w.rev = next, put.Rev

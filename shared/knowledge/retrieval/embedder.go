@@ -42,13 +42,13 @@ func (l *Library) Embedder(p Payer, task llm.EmbedTask) (index.Embedder, *index.
 		if t.ID != p.Tenant {
 			var err error
 			if t, err = l.tenants.Read(ctx, p.Account.ID, p.Tenant); err != nil {
-				return nil, modelsFault(ctx, err)
+				return nil, asEmbedError(ctx, err)
 			}
 		}
 		budget := p.Account.Budget(l.store, t)
 		vectors, charges, err := l.models.Embed(ctx, scope.Tenant(p.Account.ID, p.Tenant), budget, m, task, texts)
 		l.count(ctx, p, charges)
-		return vectors, modelsFault(ctx, err)
+		return vectors, asEmbedError(ctx, err)
 	}}, nil
 }
 
@@ -67,8 +67,8 @@ func (l *Library) count(ctx context.Context, p Payer, charges []llm.Charge) {
 	}
 }
 
-// modelsFault turns what a search can do without into an [*index.EmbedError].
-func modelsFault(ctx context.Context, err error) error {
+// asEmbedError turns what a search can do without into an [*index.EmbedError].
+func asEmbedError(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}

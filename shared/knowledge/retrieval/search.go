@@ -80,14 +80,14 @@ func (l *Library) search(ctx context.Context, s scope.Scope, q Query, texts ...s
 		warnings = append(warnings, fault.Warn("EMBEDDING_UNAVAILABLE", "the search went by words alone: %s", failure.Reason))
 	}
 	for _, gap := range found.Gaps {
-		warnings = append(warnings, l.mend(ctx, gap, request.Model.Space))
+		warnings = append(warnings, l.catchUp(ctx, gap, request.Model.Space))
 	}
 	return found.Hits, warnings, nil
 }
 
-// mend starts embedding what a search found missing, and returns the warning about it. No other
+// catchUp starts embedding what a search found missing, and returns the warning about it. No other
 // event tells of a new default model, a mended credential or a new month's budget.
-func (l *Library) mend(ctx context.Context, gap index.Gap, space string) fault.Warning {
+func (l *Library) catchUp(ctx context.Context, gap index.Gap, space string) fault.Warning {
 	why := cmp.Or(gap.Problem, "they are being embedded")
 	if gap.Full {
 		why = fmt.Sprintf("the vectors have reached the limit of %d MiB; choose a model with fewer dimensions", index.MaxVectorBytes>>20)

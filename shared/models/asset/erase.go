@@ -15,7 +15,7 @@ func (st *Store) Erasure() erasure.Kind {
 		if s.RunID != "" {
 			return erasure.Page{}, nil
 		}
-		// The account's scope reads the user's group. The tenant's would read all of the tenant's assets.
+		// Only the account's scope can list by group. With the tenant's, finding one user's assets would read them all.
 		reader, f := scope.Account(s.Account), resource.Filter{Paging: erasure.Paging(cursor)}
 		l := resource.Listing[File]{Size: resource.Short, Match: func(a Asset) bool { return a.Tenant == s.Tenant }}
 		if s.IsTenant() {

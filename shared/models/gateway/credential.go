@@ -152,7 +152,7 @@ func (g *Gateway) use(ctx context.Context, c *Credential, send func(llm.Target) 
 	}
 	if strings.ContainsFunc(c.key.Reveal(), unicode.IsControl) {
 		err := llm.Fail(llm.ClassCredential, p.KeyName+" holds a line break or another control character")
-		g.observe(ctx, c, err)
+		g.recordHealth(ctx, c, err)
 		return err
 	}
 	with := func(key secret.Secret) error { return send(g.target(ctx, c, key)) }
@@ -164,9 +164,9 @@ func (g *Gateway) use(ctx context.Context, c *Credential, send func(llm.Target) 
 		err = with(c.key)
 	}
 	if e, failed := errors.AsType[*llm.Error](err); failed && p.Subscription {
-		screen(e)
+		classifySubscriptionRefusal(e)
 	}
-	g.observe(ctx, c, err)
+	g.recordHealth(ctx, c, err)
 	return err
 }
 
@@ -190,9 +190,9 @@ func (g *Gateway) target(ctx context.Context, c *Credential, key secret.Secret) 
 	return t
 }
 
-// screen recognises a subscription that turns Bancada away as a client it does not know.
+// classifySubscriptionRefusal recognises a subscription that turns Bancada away as a client it does not know.
 // Unless the refusal is about one model, the whole subscription is then out of use.
-func screen(e *llm.Error) {
+func classifySubscriptionRefusal(e *llm.Error) {
 	if !e.NoModel {
 		return
 	}
@@ -202,8 +202,8 @@ func screen(e *llm.Error) {
 	}
 }
 
-// observe writes only when the key's health has changed.
-func (g *Gateway) observe(ctx context.Context, c *Credential, outcome error) {
+// recordHealth writes only when the key's health has changed.
+func (g *Gateway) recordHealth(ctx context.Context, c *Credential, outcome error) {
 	e, failed := errors.AsType[*llm.Error](outcome)
 	var op store.Op
 	switch {

@@ -130,7 +130,7 @@ func (t *tokens) current(ctx context.Context, c *Credential, key store.Key, refu
 func (t *tokens) renew(ctx context.Context, c *Credential, state chain, lease store.Op) (token accessToken, err error) {
 	defer func() {
 		state.LeasedUntil = time.Time{}
-		werr := insist(func() error { return t.store.Write(ctx, store.Put(lease.Key, state).IfRev(lease.Rev)) })
+		werr := retryWrite(func() error { return t.store.Write(ctx, store.Put(lease.Key, state).IfRev(lease.Rev)) })
 		// A conflict is an earlier attempt that went through, or a lease that has lapsed: nothing is left to do.
 		if werr != nil && !errors.Is(werr, store.ErrConflict) && err == nil {
 			err = fmt.Errorf("save a subscription's state: %w", werr)
@@ -156,7 +156,7 @@ func (t *tokens) renew(ctx context.Context, c *Credential, state chain, lease st
 		return token, err
 	}
 	var version string
-	err = insist(func() (err error) {
+	err = retryWrite(func() (err error) {
 		version, err = t.values.Put(ctx, valueName(c), secret.New(string(data)))
 		return err
 	})
@@ -174,8 +174,8 @@ func (t *tokens) renew(ctx context.Context, c *Credential, state chain, lease st
 	return token, nil
 }
 
-// insist repeats a write whose loss would end the chain.
-func insist(write func() error) error {
+// retryWrite repeats a write whose loss would end the chain.
+func retryWrite(write func() error) error {
 	for n := 1; ; n++ {
 		if err := write(); err == nil || errors.Is(err, store.ErrConflict) || n == saveAttempts {
 			return err

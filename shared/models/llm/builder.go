@@ -171,3 +171,11 @@ var finishes = map[string]Finish{
 	"IMAGE_PROHIBITED_CONTENT": FinishRefusal, "IMAGE_RECITATION": FinishRefusal,
 	"guardrail_intervened": FinishRefusal, "content_filtered": FinishRefusal,
 }
+
+func (b *builder) generated() int {
+	bytes := b.text.Len() + b.thinking.Len()
+	for _, c := range b.calls {
+		bytes += len(c.Name) + len(c.Arguments)
+	}
+	return bytes
+}

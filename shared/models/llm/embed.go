@@ -77,7 +77,7 @@ func (c *Client) Embed(ctx context.Context, t Target, e Embedding) (got Embedded
 		if got, err = api.decode(data, h); err != nil {
 			return malformed(err)
 		}
-		if len(got.Vectors) == 0 && present(unwrapped(data)) { // OpenRouter reports errors under HTTP 200.
+		if len(got.Vectors) == 0 && present(errorField(data)) { // OpenRouter reports errors under HTTP 200.
 			return Classify(0, h, data)
 		}
 		return got.normalize(e)
@@ -86,8 +86,8 @@ func (c *Client) Embed(ctx context.Context, t Target, e Embedding) (got Embedded
 	return got, err
 }
 
-// unwrapped returns a reply's error field.
-func unwrapped(data []byte) json.RawMessage {
+// errorField returns a reply's error field.
+func errorField(data []byte) json.RawMessage {
 	var reply envelope
 	_ = json.Unmarshal(data, &reply) // A field of another type stays empty.
 	return reply.Error

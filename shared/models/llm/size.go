@@ -124,11 +124,3 @@ func Shorten(messages []Message, tokens int) []Message {
 	}
 	return short
 }
-
-func (b *builder) generated() int {
-	bytes := b.text.Len() + b.thinking.Len()
-	for _, c := range b.calls {
-		bytes += len(c.Name) + len(c.Arguments)
-	}
-	return bytes
-}

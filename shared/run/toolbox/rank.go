@@ -3,7 +3,6 @@ package toolbox
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -64,7 +63,7 @@ func addScores(scores []float64, weight float64, analyzer *analysis.Analyzer, qu
 	}
 	n := float64(len(scores))
 	for _, having := range counts {
-		rarity := math.Log(1 + (n-float64(len(having))+0.5)/(float64(len(having))+0.5))
+		rarity := analysis.Rarity(len(having), len(scores))
 		for i, count := range having {
 			scores[i] += weight * rarity * count * (k1 + 1) / (count + k1*(1-b+b*lengths[i]*n/total))
 		}

@@ -98,7 +98,7 @@ func (o *outcome) checkCalls(expect suite.Expect) {
 			if i > 0 {
 				after = " after " + expect.Calls[i-1].Name
 			}
-			o.failf("expected a call to %s%s, but %s", describe(want.Name, want.Arguments), after, o.made())
+			o.failf("expected a call to %s%s, but %s", describe(want.Name, want.Arguments), after, o.describeCalls())
 			break
 		}
 		rest = rest[at+1:]
@@ -110,8 +110,8 @@ func (o *outcome) checkCalls(expect suite.Expect) {
 	}
 }
 
-// made says which calls there were.
-func (o *outcome) made() string {
+// describeCalls says which calls there were.
+func (o *outcome) describeCalls() string {
 	if len(o.calls) == 0 {
 		return fmt.Sprintf("the model called nothing, and answered %.200q", o.last().Content)
 	}

@@ -167,7 +167,7 @@ func (t Runner) Get(ctx context.Context, s scope.Scope, a agent.Agent, id string
 	return v, err
 }
 
-// show takes its verdict's size from room, which keeps a reply inside what a Lambda may return.
+// show subtracts its verdict's size from room, and leaves the verdict out once that is spent: a Lambda's reply has a limit.
 func (a attempt) show(verdicts map[string]run.Verdict, billing bool, room *int) Attempt {
 	v := Attempt{Passed: a.Passed, RunIDs: append([]string{}, a.RunIDs...), JudgeRunID: a.JudgeRunID, CostUSD: dollars(a.Cost, billing && !a.Unpriced), LatencyMS: a.LatencyMS}
 	why := cmp.Or(a.Problem, "the attempt was not made, because the test run was interrupted too many times")

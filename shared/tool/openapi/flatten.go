@@ -64,7 +64,7 @@ func fold(out, s *openapi3.Schema, seen map[*openapi3.Schema]bool) error {
 		}
 	}
 	foldProperties(out, s)
-	// A parent that lists its own heirs offers no choice to one of them.
+	// A base schema may list its subtypes under oneOf. Folded into one of those, it offers no choice.
 	options := slices.Concat(s.OneOf, s.AnyOf)
 	if len(options) > 0 && !slices.ContainsFunc(options, func(o *openapi3.SchemaRef) bool { return o != nil && seen[o.Value] }) {
 		out.AnyOf, out.Discriminator = options, s.Discriminator

@@ -14,7 +14,7 @@ import (
 // read back from its new place before the old one is deleted, so Move can be stopped at any
 // point and called again. A value that fails does not hold up the others.
 func (v *Values) Move(ctx context.Context) (moved int, err error) {
-	err = v.alone(ctx, func(w *work) error {
+	err = v.withLease(ctx, func(w *work) error {
 		if v.storage == Sealed {
 			moved, err = w.untilDone(ctx, func() ([]string, error) { return v.manager.Names(ctx, accountPrefix) }, v.seal)
 		} else {
@@ -126,7 +126,7 @@ func same(want secret.Secret) func(secret.Secret, error) error {
 // RotateKey makes a new sealing key, seals every value again under it, and returns how many.
 // The earlier keys stay readable, so it too can be stopped at any point and called again.
 func (v *Values) RotateKey(ctx context.Context) (resealed int, err error) {
-	err = v.alone(ctx, func(w *work) error {
+	err = v.withLease(ctx, func(w *work) error {
 		key, err := v.ring.Rotate(ctx)
 		if err != nil {
 			return err

@@ -32,7 +32,7 @@ type work struct {
 	rev   string
 }
 
-func (v *Values) alone(ctx context.Context, do func(*work) error) error {
+func (v *Values) withLease(ctx context.Context, do func(*work) error) error {
 	w := &work{table: v.table}
 	if err := w.renew(ctx); err != nil {
 		return err
