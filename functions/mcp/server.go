@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -42,7 +41,11 @@ func newHandler() http.Handler {
 			o := ctx.Value(offerKey{}).(*offer)
 			switch params := req.GetParams().(type) {
 			case *sdk.CallToolParamsRaw:
-				return o.call(params.Name, params.Arguments)
+				r, failure := o.call(params.Name, params.Arguments)
+				if failure != nil {
+					return nil, failure
+				}
+				return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: r.Text}}, IsError: r.Status != tool.StatusComplete}, nil
 			case *sdk.ListToolsParams:
 				return o.list()
 			case *sdk.SubscriptionsListenParams:
@@ -80,38 +83,34 @@ func (o *offer) list() (*sdk.ListToolsResult, error) {
 }
 
 // call takes its arguments as raw JSON, so large integers keep their digits.
-func (o *offer) call(name string, arguments json.RawMessage) (*sdk.CallToolResult, error) {
+func (o *offer) call(name string, arguments []byte) (r tool.Result, _ *jsonrpc.Error) {
 	var tools []tool.Tool
 	var err error
 	if name != "" {
 		if tools, err = o.tools(name); err != nil {
-			return nil, o.failure(err)
+			return r, o.failure(err)
 		}
 	}
 	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == name })
 	if i < 0 {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %.140q", name)}
+		return r, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %.140q", name)}
 	}
 	if httpapi.Repeated(o.ctx) { // Direct calls are not stored, so nothing can tell whether it was sent.
-		return textResult("An earlier request with this Idempotency-Key ended without an answer, so this call may have taken effect. It was not sent again.", true), nil
+		return tool.Result{Status: tool.StatusUnknown, Text: "An earlier request with this Idempotency-Key ended without an answer, so this call may have taken effect. It was not sent again."}, nil
 	}
 	c := o.as
 	if c.ID = ids.New("call"); string(arguments) != "null" {
 		c.Arguments = arguments
 	}
-	r, err := o.dispatcher.Do(o.ctx, tools[i], c)
+	r, err = o.dispatcher.Do(o.ctx, tools[i], c)
 	if err != nil {
-		return nil, o.failure(err)
+		return r, o.failure(err)
 	}
-	return textResult(r.Text, r.Status != tool.StatusComplete), nil
-}
-
-func textResult(text string, failed bool) *sdk.CallToolResult {
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: failed}
+	return r, nil
 }
 
 // failure is an error within JSON-RPC, since other calls of the same batch may have run.
-func (o *offer) failure(err error) error {
+func (o *offer) failure(err error) *jsonrpc.Error {
 	f := fault.From(err)
 	if f.Code.Kind == fault.Internal || f.Code.Kind == fault.Transient {
 		slog.ErrorContext(o.ctx, "MCP request failed", "error", err)

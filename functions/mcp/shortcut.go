@@ -1,14 +1,15 @@
 package mcp
 
 import (
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strconv"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"bancada/shared/base/shape"
+	"bancada/shared/tool"
 )
 
 // For each request the SDK builds a session, and allocates a 32 KiB buffer each of the many
@@ -19,32 +20,47 @@ import (
 var plainVersions = []string{"", "2025-03-26", "2025-06-18", "2025-11-25"}
 
 type plainCall struct {
-	id, arguments json.RawMessage
-	name          string
+	Version string         `json:"jsonrpc"`
+	ID      jsontext.Value `json:"id"`
+	Method  string         `json:"method"`
+	Params  struct {
+		Name      *string        `json:"name"`
+		Arguments jsontext.Value `json:"arguments"`
+	} `json:"params"`
 }
 
-// asPlainCall reads members into maps, since struct fields would match in any case.
+// asPlainCall uses a reader that matches names exactly, and refuses one that is unknown or repeated.
 func asPlainCall(h http.Header, body []byte) (c plainCall, ok bool) {
-	var message, params map[string]json.RawMessage
-	if !slices.Contains(plainVersions, h.Get("Mcp-Protocol-Version")) ||
-		json.Unmarshal(body, &message) != nil || len(message) != 4 ||
-		string(message["jsonrpc"]) != `"2.0"` || string(message["method"]) != `"tools/call"` ||
-		json.Unmarshal(message["params"], &params) != nil || json.Unmarshal(params["name"], &c.name) != nil {
+	if !slices.Contains(plainVersions, h.Get("Mcp-Protocol-Version")) || json.Unmarshal(body, &c, json.RejectUnknownMembers(true)) != nil {
 		return c, false
 	}
-	c.id, c.arguments = message["id"], params["arguments"]
-	delete(params, "arguments")
-	_, err := strconv.ParseInt(string(c.id), 10, 53)
-	return c, len(params) == 1 && (err == nil || len(c.id) > 0 && c.id[0] == '"')
+	_, err := strconv.ParseInt(string(c.ID), 10, 53)
+	return c, c.Version == "2.0" && c.Method == "tools/call" && c.Params.Name != nil && (err == nil || c.ID.Kind() == '"')
+}
+
+type plainReply struct {
+	Version string         `json:"jsonrpc"`
+	ID      jsontext.Value `json:"id"`
+	Result  *plainResult   `json:"result,omitzero"`
+	Error   *jsonrpc.Error `json:"error,omitzero"`
+}
+
+type plainResult struct {
+	Content [1]plainText `json:"content"`
+	IsError bool         `json:"isError,omitzero"`
+}
+
+type plainText struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
 }
 
 func (c plainCall) answer(o *offer) (reply, error) {
-	result, failure := o.call(c.name, c.arguments)
-	body, err := shape.Marshal(struct {
-		Version string              `json:"jsonrpc"`
-		ID      json.RawMessage     `json:"id"`
-		Result  *sdk.CallToolResult `json:"result,omitzero"`
-		Error   error               `json:"error,omitzero"`
-	}{"2.0", c.id, result, failure})
+	r := plainReply{Version: c.Version, ID: c.ID}
+	var result tool.Result
+	if result, r.Error = o.call(*c.Params.Name, c.Params.Arguments); r.Error == nil {
+		r.Result = &plainResult{[1]plainText{{"text", result.Text}}, result.Status != tool.StatusComplete}
+	}
+	body, err := json.Marshal(r)
 	return reply{Body: body}, err
 }

@@ -13,6 +13,8 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // The limits of [Parse]. A value takes about fifty bytes in memory, however short its text.
@@ -86,63 +88,82 @@ func Child(v any, step string) (any, bool) {
 // Parse reads one JSON value. It refuses a repeated key, since two readers of the same
 // text might each take a different one. Bytes that are not UTF-8 become U+FFFD.
 func Parse(data []byte) (any, error) {
-	p := parser{Decoder: json.NewDecoder(bytes.NewReader(data))}
-	p.UseNumber()
-	v, err := p.value(1)
-	if errors.Is(err, io.EOF) {
+	p := parser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true))}
+	v, err := p.value()
+	syntax, _ := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("the JSON ends too early")
-	}
-	if err != nil {
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return nil, fmt.Errorf("the key %.200q appears twice", syntax.JSONPointer.LastToken())
+	case syntax != nil:
+		return nil, syntax.Err
+	case err != nil:
 		return nil, err
 	}
-	if _, err := p.Token(); !errors.Is(err, io.EOF) {
+	if _, err := p.ReadToken(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("there is more after the JSON value")
 	}
 	return v, nil
 }
 
 type parser struct {
-	*json.Decoder
+	*jsontext.Decoder
 	values int
 }
 
-func (p *parser) value(depth int) (any, error) {
+func (p *parser) value() (any, error) {
 	if p.values++; p.values > MaxValues {
 		return nil, fmt.Errorf("the JSON has more than the limit of %d values", MaxValues)
 	}
-	token, err := p.Token()
-	open, nested := token.(json.Delim)
-	if err != nil || !nested {
-		return token, err
-	}
-	if depth > MaxDepth {
+	token, err := p.ReadToken()
+	switch {
+	case err != nil:
+		return nil, err
+	case p.StackDepth() > MaxDepth:
 		return nil, fmt.Errorf("the JSON is nested deeper than the limit of %d levels", MaxDepth)
 	}
-	items, members, seen := []any{}, Object{}, map[string]bool{}
-	for p.More() {
-		if open == '{' {
-			if token, err = p.Token(); err != nil {
-				return nil, err
-			}
+	switch token.Kind() {
+	case '{':
+		return p.object()
+	case '[':
+		return p.array()
+	case '"':
+		return token.String(), nil
+	case '0':
+		return json.Number(token.String()), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	}
+	return nil, nil
+}
+
+func (p *parser) object() (Object, error) {
+	members := Object{}
+	for {
+		token, err := p.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return members, err
 		}
-		v, err := p.value(depth + 1)
+		m := Member{Key: token.String()}
+		if m.Value, err = p.value(); err != nil {
+			return nil, err
+		}
+		members = append(members, m)
+	}
+}
+
+func (p *parser) array() ([]any, error) {
+	items := []any{}
+	for p.PeekKind() != ']' {
+		v, err := p.value()
 		if err != nil {
 			return nil, err
 		}
-		switch key, _ := token.(string); {
-		case open == '[':
-			items = append(items, v)
-		case seen[key]:
-			return nil, fmt.Errorf("the key %.200q appears twice", key)
-		default:
-			seen[key] = true
-			members = append(members, Member{key, v})
-		}
+		items = append(items, v)
 	}
-	if _, err = p.Token(); open == '[' {
-		return items, err
-	}
-	return members, err
+	_, err := p.ReadToken()
+	return items, err
 }
 
 // Encode writes v as compact JSON, and leaves <, > and & unescaped. Any other Go value in v

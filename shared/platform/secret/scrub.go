@@ -23,22 +23,15 @@ const (
 // base64 or hex, and under the escapes that [escapings] lists. Its time grows in step with
 // the text. The zero Scrubber is ready, and it is safe for concurrent use.
 type Scrubber struct {
-	mu           sync.Mutex
-	exact, loose []Secret
+	mu     sync.Mutex
+	values []Secret
 }
 
 // Add has the scrubber look for these values too.
 func (s *Scrubber) Add(values ...Secret) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, v := range values {
-		for _, form := range exactForms(v.Reveal()) {
-			s.exact = append(s.exact, New(form))
-		}
-		for _, form := range looseForms(v.Reveal()) {
-			s.loose = append(s.loose, New(form))
-		}
-	}
+	s.values = append(s.values, values...)
 }
 
 // Text returns text with every secret replaced by [Mark].
@@ -50,8 +43,13 @@ func (s *Scrubber) Head(text string) string { return s.scrub(text, true) }
 
 func (s *Scrubber) scrub(text string, partial bool) string {
 	s.mu.Lock()
-	f := finder{exact: revealed(s.exact), loose: revealed(s.loose), seed: maphash.MakeSeed(), searched: map[uint64]int{}}
+	values := s.values
 	s.mu.Unlock()
+	f := finder{seed: maphash.MakeSeed(), searched: map[uint64]int{}}
+	for _, v := range values {
+		exact, loose := v.forms()
+		f.exact, f.loose = append(f.exact, exact...), append(f.loose, loose...)
+	}
 	if len(f.exact) == 0 {
 		return text
 	}
@@ -83,14 +81,6 @@ func (s *Scrubber) scrub(text string, partial bool) string {
 	}
 	b.WriteString(text[min(at, end):end])
 	return b.String()
-}
-
-func revealed(forms []Secret) []string {
-	texts := make([]string, len(forms))
-	for i, form := range forms {
-		texts[i] = form.Reveal()
-	}
-	return texts
 }
 
 type span struct{ from, to int }

@@ -19,6 +19,15 @@ const (
 	minWords   = 20
 )
 
+func (s Secret) forms() (exact, loose []string) {
+	if s.Empty() {
+		return nil, nil
+	}
+	h := s.open()
+	h.once.Do(func() { h.exact, h.loose = exactForms(h.value), looseForms(h.value) })
+	return h.exact, h.loose
+}
+
 // exactForms returns the spellings of v that no unescaping would turn back into v.
 func exactForms(v string) []string {
 	core := strings.TrimSpace(v) // A header loses the rest.

@@ -6,22 +6,36 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"sync"
 )
 
 // Secret is a credential that cannot be printed, logged or marshalled.
 // It hides its value in a closure because fmt walks unexported fields.
-type Secret struct{ value func() string }
+type Secret struct{ open func() *held }
+
+type held struct {
+	value string
+	// The forms that a [Scrubber] looks for are worked out once, since a kept secret is scrubbed on every call.
+	once         sync.Once
+	exact, loose []string
+}
 
 // New wraps a value.
-func New(v string) Secret { return Secret{func() string { return v }} }
+func New(v string) Secret {
+	h := &held{value: v}
+	return Secret{func() *held { return h }}
+}
 
 // Reveal returns the value. Call it only where the value is sent or sealed.
 func (s Secret) Reveal() string {
-	if s.value == nil {
+	if s.open == nil {
 		return ""
 	}
-	return s.value()
+	return s.open().value
 }
+
+// Bytes is about how much memory s takes once it has been scrubbed.
+func (s Secret) Bytes() int { return 512 + 32*len(s.Reveal()) }
 
 // Empty reports whether there is no value.
 func (s Secret) Empty() bool { return s.Reveal() == "" }

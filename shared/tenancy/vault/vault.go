@@ -43,7 +43,7 @@ type Vault struct {
 func New(db store.Store, values secret.Values, operators secret.Platform, root secret.Root, jobs workflow.Workflow) *Vault {
 	return &Vault{
 		store: db, values: values, platform: operators, root: root, workflow: jobs, named: namedKind.In(db),
-		decoder: store.NewDecoder[resource.Entry[named]](), cache: cache.New[string, secret.Secret](8 << 20),
+		decoder: store.NewDecoder[resource.Entry[named]](), cache: cache.New[string, secret.Secret](16 << 20),
 	}
 }
 
@@ -140,7 +140,7 @@ func (v *Vault) read(ctx context.Context, s scope.Scope, p pointer) (secret.Secr
 	if err != nil {
 		return secret.Secret{}, fmt.Errorf("read a secret's value: %w", err)
 	}
-	v.cache.Put(p.Slot, value, len(value.Reveal()))
+	v.cache.Put(p.Slot, value, value.Bytes())
 	return value, nil
 }
 

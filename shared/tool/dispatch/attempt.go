@@ -25,12 +25,11 @@ import (
 // attempt is one call in progress. It is the kind.Clients that its kind is given.
 type attempt struct {
 	kind.Attempt
-	d        *Dispatcher
-	callable kind.Callable
-	allowed  func(context.Context) error
+	opened
+	d       *Dispatcher
+	allowed func(context.Context) error
 
-	// refs and values are the call's secrets, by name, as they were at readAt.
-	refs       map[string]vault.Ref
+	// values are the call's secrets, by name, as they were at readAt.
 	values     map[string]vault.Value
 	readAt     time.Time
 	unresolved []string
@@ -50,7 +49,7 @@ type attempt struct {
 func (d *Dispatcher) begin(t tool.Tool, c tool.Call) (a *attempt, err error) {
 	a = &attempt{d: d}
 	a.Attempt = kind.Attempt{Tool: t, Call: c, Search: d.config.Search, Clients: a}
-	a.callable, err = kind.Open(t)
+	a.opened, err = d.open(t)
 	return a, err
 }
 
@@ -76,7 +75,6 @@ func (a *attempt) run(ctx context.Context) (result tool.Result, err error) {
 }
 
 func (a *attempt) call(ctx context.Context) (_ tool.Result, err error) {
-	a.refs = a.callable.Secrets()
 	if a.values, err = a.read(ctx); err != nil {
 		return tool.Result{}, err
 	}

@@ -18,6 +18,7 @@ import (
 	"bancada/shared/tool"
 	"bancada/shared/tool/dispatch/database"
 	"bancada/shared/tool/dispatch/mcpclient"
+	"bancada/shared/tool/kind"
 	"bancada/shared/tool/signature"
 )
 
@@ -30,6 +31,7 @@ type Dispatcher struct {
 	signer   *signature.Signer
 	builtins []Builtin
 	schemas  *cache.Cache[string, *tool.Schema]
+	configs  *cache.Cache[mountedConfig, opened]
 	// tokenSlots keeps two calls from each making a slot for the same token.
 	tokenSlots sync.Mutex
 	tokens     *cache.Cache[grant, *tokenSlot]
@@ -44,7 +46,7 @@ func New(settings config.Config, guard *egress.Guard, secrets *vault.Vault, sign
 	return &Dispatcher{
 		config: settings, guard: guard, vault: secrets, signer: signer, builtins: builtins,
 		schemas: cache.New[string, *tool.Schema](32 << 20), tokens: cache.New[grant, *tokenSlot](32 << 20), listings: cache.New[string, listing](16 << 20),
-		databases: database.New(guard.DialContext), mcpServers: mcpclient.New(guard.Once().Transport),
+		configs: cache.New[mountedConfig, opened](8 << 20), databases: database.New(guard.DialContext), mcpServers: mcpclient.New(guard.Once().Transport),
 	}
 }
 
@@ -88,4 +90,25 @@ func (d *Dispatcher) parse(t tool.Tool, c tool.Call) (_ tool.Arguments, err erro
 		d.schemas.Put(string(t.Schema), schema, len(t.Schema)+schema.Bytes)
 	}
 	return schema.Parse(c.Arguments)
+}
+
+type mountedConfig struct{ kind, text string }
+
+// opened is a tool's config as its kind reads it, with the secrets that it names. Calls share it.
+type opened struct {
+	callable kind.Callable
+	refs     map[string]vault.Ref
+}
+
+func (d *Dispatcher) open(t tool.Tool) (o opened, err error) {
+	key := mountedConfig{t.Kind, string(t.Config)}
+	o, ok := d.configs.Get(key)
+	if !ok {
+		if o.callable, err = kind.Open(t); err != nil {
+			return o, err
+		}
+		o.refs = o.callable.Secrets()
+		d.configs.Put(key, o, 1024+8*len(t.Config))
+	}
+	return o, nil
 }

@@ -103,7 +103,7 @@ func (a *attempt) showHeaders(h http.Header) map[string]string {
 func (d *Dispatcher) Answer(ctx context.Context, t tool.Tool, c tool.Call, contentType string, body []byte) (tool.Result, error) {
 	var config tool.HTTP
 	err := json.Unmarshal(t.Config, &config)
-	x := &exchange{attempt: &attempt{d: d, Attempt: kind.Attempt{Tool: t, Call: c}, refs: config.Refs()}}
+	x := &exchange{attempt: &attempt{d: d, Attempt: kind.Attempt{Tool: t, Call: c}, opened: opened{refs: config.Refs()}}}
 	if err == nil {
 		x.values, err = x.read(ctx)
 	}

@@ -10,7 +10,8 @@ import (
 	"bancada/shared/tool"
 )
 
-// Callable is a pointer to the config of a mounted tool. Runs store it, so it holds no secret.
+// Callable is a pointer to the config of a mounted tool. Runs store it, so it holds no secret,
+// and calls share it, so none may change it.
 // A kind embeds [Vaulted], and writes Call.
 type Callable interface {
 	// Secrets returns, by name, what dispatch must read from the vault before a call.
