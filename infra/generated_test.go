@@ -8,10 +8,13 @@ import (
 	"path/filepath"
 	"testing"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"bancada/functions"
 	"bancada/infra"
 	"bancada/infra/template"
 	"bancada/shared/platform"
+	"bancada/shared/platform/config"
 	"bancada/shared/wiring"
 )
 
@@ -32,6 +35,8 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 		"template.yaml":                   must(template.WithRoutes(read("template.yaml"), families)),
 		"functions/accounts/openapi.json": append(must(json.MarshalIndent(must(functions.Router(wiring.New(platform.Ports{}))).OpenAPI(), "", "  ")), '\n'),
 	}
+	catalog := must(config.ParseFile(read("shared/models/catalog.yaml")))
+	files["shared/models/catalog.json"] = append(must(jsonv2.Marshal(catalog, jsonv2.OmitZeroStructFields(true), jsonv2.Deterministic(true))), '\n')
 	for _, f := range families {
 		files["functions/"+f.Name+"/lambda/main.go"] = template.Main(f.Name)
 	}

@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	_ "embed" // For the data file.
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -12,18 +13,17 @@ import (
 	"sync"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
 	"bancada/shared/models/llm"
 	"bancada/shared/platform/config"
 )
 
-//go:embed catalog.yaml
+// data is catalog.yaml as go generate ./infra writes it, since parsing YAML would add milliseconds to a cold start.
+//
+//go:embed catalog.json
 var data []byte
 
-// builtIn is on every cold start, so it skips the checks of config.ParseFile, which a test applies.
 var builtIn = sync.OnceValues(func() (f config.File, err error) {
-	err = yaml.Unmarshal(data, &f)
+	err = json.Unmarshal(data, &f)
 	return f, err
 })
 

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -13,7 +14,11 @@ import (
 )
 
 func TestTheBuiltInFileIsAValidOperatorsFile(t *testing.T) {
-	strict, err := config.ParseFile(data)
+	source, err := os.ReadFile("catalog.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	strict, err := config.ParseFile(source)
 	if quick, _ := builtIn(); err != nil || !reflect.DeepEqual(strict, quick) {
 		t.Errorf("it reads differently as an operator's file: %v", err)
 	}

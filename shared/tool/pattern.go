@@ -30,6 +30,11 @@ func (p *pattern) String() string { return p.text }
 
 func (p *pattern) MatchString(s string) bool { return p.size == 0 || p.compiled().MatchString(s) }
 
+// lazyPattern compiles on first use. A large pattern would otherwise slow every cold start.
+func lazyPattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
 // patterns reads the patterns of one schema, and measures each before anything expands it.
 type patterns struct {
 	// lenient lets every text match a pattern that RE2 lacks the syntax for, such as a look-ahead.
@@ -74,7 +79,7 @@ func (ps *patterns) read(text string) (jsonschema.Regexp, error) {
 		return nil, err
 	}
 	if err == nil && ps.grow(instructions(tree)) {
-		p.size, p.compiled = instructions(tree), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(grouped) })
+		p.size, p.compiled = instructions(tree), lazyPattern(grouped)
 	}
 	ps.known[text] = p
 	return p, nil

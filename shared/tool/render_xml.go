@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -65,9 +64,9 @@ func checkXML(t template) error {
 const xmlName = `[\pL_][\pL\pN_.:-]*`
 
 var (
-	wholeXMLName  = regexp.MustCompile(`^` + xmlName + `$`)
-	openElement   = regexp.MustCompile(`^<(` + xmlName + `)(?:\s[^<>]*[^<>/])?\s*>$`)
-	openAttribute = regexp.MustCompile(`\s` + xmlName + `\s*=\s*(["'])$`)
+	wholeXMLName  = lazyPattern(`^` + xmlName + `$`)
+	openElement   = lazyPattern(`^<(` + xmlName + `)(?:\s[^<>]*[^<>/])?\s*>$`)
+	openAttribute = lazyPattern(`\s` + xmlName + `\s*=\s*(["'])$`)
 )
 
 func escapeXML(text string) string {
@@ -96,11 +95,11 @@ func (w *renderer) xml(t template) []byte {
 		}
 		v, _ := w.argument(p.text)
 		tag, next := string(out.Bytes()[tagAt:]), &t[i+1].text
-		if m := openElement.FindStringSubmatch(tag); m != nil && strings.HasPrefix(*next, "</"+m[1]+">") {
+		if m := openElement().FindStringSubmatch(tag); m != nil && strings.HasPrefix(*next, "</"+m[1]+">") {
 			out.Truncate(tagAt)
 			w.writeElement(&out, m[1], strings.TrimSuffix(tag, ">"), v)
 			*next, tagAt = strings.TrimPrefix(*next, "</"+m[1]+">"), out.Len()
-		} else if m := openAttribute.FindStringSubmatch(tag); v == nil && m != nil && !strings.Contains(tag, ">") && strings.HasPrefix(*next, m[1]) {
+		} else if m := openAttribute().FindStringSubmatch(tag); v == nil && m != nil && !strings.Contains(tag, ">") && strings.HasPrefix(*next, m[1]) {
 			out.Truncate(out.Len() - len(m[0]))
 			*next = (*next)[1:]
 		} else {
@@ -123,7 +122,7 @@ func (w *renderer) writeElement(out *bytes.Buffer, name, start string, v any) {
 	members, isObject := v.(ordered.Object)
 	for _, m := range members {
 		key, isAttribute := strings.CutPrefix(m.Key, "@")
-		if !wholeXMLName.MatchString(key) {
+		if !wholeXMLName().MatchString(key) {
 			w.fail("the key %.100q cannot be a name in XML", m.Key)
 		} else if isAttribute && m.Value != nil && !strings.Contains(start, key+"=") { // What the template sets stays.
 			fmt.Fprintf(out, ` %s="%s"`, key, escapeXML(asText(m.Value)))
