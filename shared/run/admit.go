@@ -7,9 +7,8 @@ import (
 	"log/slog"
 	"maps"
 
-	"golang.org/x/sync/errgroup"
-
 	"bancada/shared/agent"
+	"bancada/shared/base/ahead"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/runcontext"
 	"bancada/shared/base/scope"
@@ -38,7 +37,7 @@ func (e *Engine) admit(ctx context.Context, c account.Caller, req *Request, runI
 	if req.admitted != nil {
 		return nil
 	}
-	in, readConversation := &admission{}, e.readAhead(ctx, c.Scope, *req)
+	in, readConversation := &admission{}, e.readAhead(ctx, c, *req)
 	in.tenant, err = e.Accounts.TenantFor(ctx, c, req.AgentID, req.Tenant, func() (_, id scope.TenantID, err error) {
 		in.agent, in.scope, err = e.findAgent(ctx, c, req.AgentID, req.Tenant)
 		id, _ = in.scope.Confined()
@@ -57,24 +56,21 @@ func (e *Engine) admit(ctx context.Context, c account.Caller, req *Request, runI
 	return err
 }
 
-// readAhead begins to read a request's conversation, in the tenant that the request will be in unless
-// its agent has one. What it returns gives nil if that guess was wrong, or if there is more to find out.
-func (e *Engine) readAhead(ctx context.Context, s scope.Scope, req Request) func(scope.Scope) *conversation.Conversation {
-	guess, err := s.Place(req.Tenant)
-	if err != nil || req.ConversationID == "" {
+// readAhead begins to read a request's conversation, in the tenant that the request is likely to be
+// for. What it returns gives nil if that guess was wrong, or if there is more to find out.
+func (e *Engine) readAhead(ctx context.Context, c account.Caller, req Request) func(scope.Scope) *conversation.Conversation {
+	if req.ConversationID == "" {
 		return func(scope.Scope) *conversation.Conversation { return nil }
 	}
-	var c conversation.Conversation
-	var reading errgroup.Group
-	reading.Go(func() (err error) {
-		c, err = e.Conversations.Get(ctx, s.Narrow(guess), req.ConversationID)
-		return err
+	guess := e.Accounts.LikelyTenant(c, req.AgentID, req.Tenant)
+	read := ahead.Start(func() (conversation.Conversation, error) {
+		return e.Conversations.Get(ctx, c.Scope.Narrow(guess), req.ConversationID)
 	})
 	return func(actual scope.Scope) *conversation.Conversation {
-		if reading.Wait() != nil || !actual.Owns(guess) || c.RunID != "" {
-			return nil
+		if conv, err := read(); err == nil && actual.Owns(guess) && conv.RunID == "" {
+			return &conv
 		}
-		return &c
+		return nil
 	}
 }
 

@@ -19,10 +19,7 @@ import (
 
 // erasedSort marks a run as erased. It is written first, so that no reader meets half a run, and it
 // stays for as long as an Idempotency-Key lasts, so that a retry does not run the query again.
-const (
-	erasedSort = "log#annulled" // It sorts before the rest of the log.
-	erasedLife = 25 * time.Hour
-)
+const erasedSort = "log#annulled" // It sorts before the rest of the log.
 
 var errErased = errors.New("the run was erased")
 
@@ -101,7 +98,7 @@ func (e *Engine) findRuns(ctx context.Context, s erasure.Subject, cursor string)
 
 // erase deletes the head last, since that is how the run is found again after a crash.
 func (e *Engine) erase(ctx context.Context, s erasure.Subject, h Head) error {
-	db, markedUntil := e.Journal.Store, now().Add(erasedLife)
+	db, markedUntil := e.Journal.Store, now().Add(ids.MaxAge)
 	if err := e.stopRun(ctx, h); err != nil { // It may have begun since the others were stopped.
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"time"
 
+	"bancada/shared/agent"
+	"bancada/shared/base/ahead"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
 	"bancada/shared/models/gateway"
@@ -82,14 +84,9 @@ func (r *Run) outgoing(su *setup, c Call) outgoing {
 // checkAgent begins to read whether the run's agent is still active, and returns what waits
 // for the answer. Begun before a call is claimed, it adds no round trip.
 func (e *Engine) checkAgent(ctx context.Context, s scope.Scope, id string) func() error {
-	var err error
-	read := make(chan struct{})
-	go func() {
-		defer close(read)
-		_, err = e.Agents.Runnable(ctx, s, id)
-	}()
+	read := ahead.Start(func() (agent.Agent, error) { return e.Agents.Runnable(ctx, s, id) })
 	return func() error {
-		<-read
+		_, err := read()
 		return err
 	}
 }

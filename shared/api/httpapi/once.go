@@ -33,7 +33,6 @@ const (
 )
 
 const (
-	claimLife    = 24 * time.Hour
 	maxKeyLength = 255
 	// A buffered route is cut off at 29 seconds, a long one at 280.
 	shortWait, longWait = 25 * time.Second, 270 * time.Second
@@ -102,7 +101,7 @@ func (e endpoint) claim(ctx context.Context, at store.Key, request string) (stor
 		held, err := store.Read[claim](ctx, e.store, at)
 		switch now := time.Now(); {
 		case errors.Is(err, store.ErrNotFound):
-			held.Value = claim{Request: request, Suffix: ids.Suffix(), Expires: now.Add(claimLife)}
+			held.Value = claim{Request: request, Suffix: ids.Suffix(), Expires: now.Add(ids.ReservedFor)}
 		case err != nil:
 			return held, err
 		case held.Value.Request != request:

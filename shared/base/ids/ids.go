@@ -30,6 +30,13 @@ func Floor(prefix string, t time.Time) string {
 	return prefix + "_" + strings.ToLower(id.String()[:10])
 }
 
+const (
+	// ReservedFor is how long an Idempotency-Key holds its reservation.
+	ReservedFor = 24 * time.Hour
+	// MaxAge is how much older than its record a reserved id can be, with an hour to spare.
+	MaxAge = ReservedFor + time.Hour
+)
+
 type reservation struct{}
 
 // Reserve makes [For] return ids with this suffix. An Idempotency-Key reserves one, so

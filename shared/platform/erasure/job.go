@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/resource"
 	"bancada/shared/platform/store"
@@ -15,9 +16,7 @@ import (
 
 const (
 	// settle is how long after the request the last pass begins. A run that was under way has been stored by then.
-	settle = 4 * time.Second
-	// idAge is how much older than its record an id can be: an Idempotency-Key reserves it for a day.
-	idAge    = 25 * time.Hour
+	settle   = 4 * time.Second
 	stepTime = 20 * time.Second
 )
 
@@ -88,7 +87,7 @@ func (e Eraser) step(ctx context.Context, job workflow.Job) (workflow.Plan, erro
 		}
 	}
 	plan := workflow.Plan{Done: p.Last, Until: settled}
-	if p.Kind, p.Subject.Since = 0, r.Value.CreatedAt.Add(-idAge); p.Last {
+	if p.Kind, p.Subject.Since = 0, r.Value.CreatedAt.Add(-ids.MaxAge); p.Last {
 		r.Value.Status, r.Value.CompletedAt, r.Value.Progress = Completed, new(resource.Now()), nil
 	}
 	return plan, e.save(ctx, job.Scope(), &r)

@@ -22,10 +22,8 @@ func (a Account) Budget(db store.Store, t tenant.Tenant) *usage.Budget {
 // TenantFor returns the tenant that find names. A tenant that the request names, or that the agent
 // is remembered to have, is read while find reads the agent, so that it costs no round trip.
 func (s Store) TenantFor(ctx context.Context, c Caller, agentID string, named *string, find func() (agents, requests scope.TenantID, err error)) (tenant.Tenant, error) {
-	own, _ := c.Scope.Confined()
-	asked, _ := scope.ParseTenant(named) // find refuses a bad one.
 	remembered, _ := s.agentTenants.Get(agentID)
-	guess, read := cmp.Or(own, asked, remembered), func() (tenant.Tenant, error) { return c.known, nil }
+	guess, read := s.LikelyTenant(c, agentID, named), func() (tenant.Tenant, error) { return c.known, nil }
 	if guess == scope.AccountWide {
 		guess = c.known.ID
 	} else if guess != c.known.ID {
@@ -40,6 +38,14 @@ func (s Store) TenantFor(ctx context.Context, c Caller, agentID string, named *s
 		return t, cmp.Or(err, readErr)
 	}
 	return s.Tenants.Read(ctx, c.Account.ID, id)
+}
+
+// LikelyTenant returns the tenant that a request will most likely turn out to be for. It does no I/O.
+func (s Store) LikelyTenant(c Caller, agentID string, named *string) scope.TenantID {
+	own, _ := c.Scope.Confined()
+	asked, _ := scope.ParseTenant(named) // Finding the agent refuses a bad one.
+	remembered, _ := s.agentTenants.Get(agentID)
+	return cmp.Or(own, asked, remembered)
 }
 
 // Metering counts one request against the rates that apply to it.

@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
+	"bancada/shared/base/ahead"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
@@ -92,16 +91,7 @@ func (st Store) Read(ctx context.Context, account scope.AccountID, id scope.Tena
 
 // ReadAhead starts a [Store.Read], and returns the function that waits for it.
 func (st Store) ReadAhead(ctx context.Context, account scope.AccountID, id scope.TenantID) func() (Tenant, error) {
-	var t Tenant
-	var reading errgroup.Group
-	reading.Go(func() (err error) {
-		t, err = st.Read(ctx, account, id)
-		return err
-	})
-	return func() (Tenant, error) {
-		err := reading.Wait()
-		return t, err
-	}
+	return ahead.Start(func() (Tenant, error) { return st.Read(ctx, account, id) })
 }
 
 // Note lists a tenant that has run. Only its first run writes anything.
