@@ -185,3 +185,17 @@ func TestTheClocksOfAConversation(t *testing.T) {
 		write().Has(M{"conversation_id": next})
 	})
 }
+
+func TestARepeatOfAMessageThatJoinedARunIsNotRefusedByALimit(t *testing.T) {
+	f, agent, _, _ := held(t)
+	send := func(key string) apitest.Reply {
+		return ask(f.WithHeader("Idempotency-Key", key), agent, queued(key, M{"tenant_external_id": "acme"}))
+	}
+	ask(f.Client, agent, queued("Hold", M{"tenant_external_id": "acme"})).Want(202)
+	apitest.Eventually(t, "the model to be asked", func() bool { return len(f.model.Requests()) > 1 })
+	shared := send("first").Want(202).ID()
+	send("second").Has(M{"id": shared})
+	f.Patch("/v1/tenants/acme", M{"status": "suspended"}).Want(200)
+	send("second").Want(202).Has(M{"id": shared})
+	send("third").Fails(403, "TENANT_SUSPENDED")
+}

@@ -34,23 +34,28 @@ type receipt struct {
 
 func receiptKey(s scope.Scope, id string) store.Key { return keyOf(s, id, "receipt") }
 
+// received answers a repeat as its message was answered. It fails with store.ErrNotFound if that was not stored.
+func (e *Engine) received(ctx context.Context, s scope.Scope, id string) (*Run, error) {
+	earlier, err := store.Read[receipt](ctx, e.Journal.Store, receiptKey(s, id))
+	if err != nil {
+		return nil, err
+	} else if earlier.Value.RunID == "" {
+		return nil, handedOff(true)
+	}
+	return e.load(ctx, s, earlier.Value.RunID)
+}
+
 // queue stores a message, and returns the run that will answer it. id is that run's, if it
 // is a new one. It fails with store.ErrConflict if the conversation changed meanwhile.
 func (e *Engine) queue(ctx context.Context, c account.Caller, req Request, id string) (*Run, error) {
 	asked, s, t := req.admitted.agent, req.admitted.scope, req.admitted.tenant
 	withReceipt := func(ops []store.Op, _ string) []store.Op { return ops }
 	if ids.Reserved(ctx) {
-		earlier, err := store.Read[receipt](ctx, e.Journal.Store, receiptKey(s, id))
-		switch {
-		case err == nil && earlier.Value.RunID == "":
-			return nil, handedOff(true)
-		case err == nil:
-			return e.load(ctx, s, earlier.Value.RunID)
-		case !errors.Is(err, store.ErrNotFound):
-			return nil, err
+		if r, err := e.received(ctx, s, id); !errors.Is(err, store.ErrNotFound) {
+			return r, err
 		}
 		withReceipt = func(ops []store.Op, runID string) []store.Op {
-			return append(ops, store.Put(earlier.Key, receipt{runID}).IfAbsent().Until(now().Add(e.Retention)))
+			return append(ops, store.Put(receiptKey(s, id), receipt{runID}).IfAbsent().Until(now().Add(e.Retention)))
 		}
 	}
 	conv, err := e.findConversation(ctx, s, asked, req)

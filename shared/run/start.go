@@ -32,8 +32,14 @@ func (e *Engine) Start(ctx context.Context, c account.Caller, req Request) (*Ses
 		if s.Run = earlier; earlier != nil || err != nil {
 			return err
 		}
-		if err := e.admit(ctx, c, &req, id); err != nil {
-			return err
+		if refused := e.admit(ctx, c, &req, id); refused != nil {
+			// A repeat of a message that was stored must not be refused: its sender would send it anew.
+			if req.Queue && req.admitted != nil && ids.Reserved(ctx) {
+				if s.Run, err = e.received(ctx, req.admitted.scope, id); !errors.Is(err, store.ErrNotFound) {
+					return err
+				}
+			}
+			return refused
 		}
 		if err := e.acceptAttachments(ctx, c, &req); err != nil {
 			return err
