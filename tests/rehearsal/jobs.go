@@ -1,14 +1,9 @@
 package rehearsal
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"io"
-	"net"
 	"net/http"
-	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"sync/atomic"
 	"time"
@@ -16,7 +11,6 @@ import (
 	"bancada/shared/platform/store/bolt"
 	"bancada/shared/platform/workflow"
 	"bancada/shared/platform/workflow/queue"
-	"bancada/tests/testtools"
 	"bancada/tests/testtools/localaws"
 )
 
@@ -86,64 +80,5 @@ func (d *Deployment) StepEarly(kind workflow.Kind) {
 		d.check(err)
 		_, err = d.Invoke(d.t.Context(), worker, event)
 		d.check(err)
-	}
-}
-
-// Execution is a job that moto runs on the template's real state machine.
-type Execution struct {
-	d       *Deployment
-	aws     *localaws.Server
-	kind    workflow.Kind
-	name    atomic.Pointer[string]
-	started chan struct{}
-}
-
-// OnStateMachine sends the next job of a kind to the state machine. Call it once for a deployment.
-func (d *Deployment) OnStateMachine(kind workflow.Kind) *Execution {
-	d.t.Helper()
-	lambda := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		event, _ := io.ReadAll(r.Body)
-		response, err := d.functions[worker].call(d.t.Context(), event)
-		if err != nil {
-			w.Header().Set("X-Amz-Function-Error", "Unhandled")
-			response, _ = json.Marshal(map[string]string{"errorType": "Runtime.ExitError", "errorMessage": err.Error()})
-		}
-		_, _ = w.Write(response)
-	}))
-	d.t.Cleanup(lambda.Close)
-	e := &Execution{d: d, kind: kind, started: make(chan struct{}), aws: localaws.StepFunctions(d.t, lambda.Listener.Addr().(*net.TCPAddr).Port)}
-	definition, err := os.ReadFile(filepath.Join(testtools.Root(d.t), d.stack.Machine.DefinitionURI))
-	d.check(err)
-	for name, value := range d.stack.Machine.DefinitionSubstitutions {
-		definition = bytes.ReplaceAll(definition, []byte("${"+name+"}"), []byte(value))
-	}
-	e.aws.JSON(d.t, "states", "CreateStateMachine", map[string]string{
-		"name": d.stack.Machine.Name, "roleArn": "arn:aws:iam::" + localaws.Account + ":role/jobs",
-		"definition": string(definition),
-	}, nil)
-	d.jobs.machine.Store(e)
-	return e
-}
-
-// Status returns RUNNING, SUCCEEDED or FAILED, or "" before the job has started.
-func (e *Execution) Status() string {
-	var out struct{ Status string }
-	e.ask("DescribeExecution", &out)
-	return out.Status
-}
-
-// History returns the execution's events as JSON, with the input and output of every state.
-func (e *Execution) History() string {
-	var out struct{ Events json.RawMessage }
-	e.ask("GetExecutionHistory", &out)
-	return string(out.Events)
-}
-
-func (e *Execution) ask(action string, out any) {
-	select {
-	case <-e.started:
-		arn := e.d.place.ARN("states", "execution:"+e.d.stack.Machine.Name+":"+*e.name.Load())
-		e.aws.JSON(e.d.t, "states", action, map[string]string{"executionArn": arn}, out)
-	default:
 	}
 }
