@@ -2,12 +2,11 @@ package workflow
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"strconv"
 	"strings"
 	"time"
 
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/telemetry"
 )
@@ -93,8 +92,7 @@ func (c Cursor) Name() string {
 		}
 		return '_'
 	}, string(c.Job.Kind)+"-"+c.Job.ID)
-	sum := sha256.Sum256([]byte(scope.Join(string(c.Job.Account), string(c.Job.Kind), c.Job.ID)))
-	name := readable[:min(len(readable), 48)] + "-" + hex.EncodeToString(sum[:10])
+	name := readable[:min(len(readable), 48)] + "-" + ids.Digest(scope.Join(string(c.Job.Account), string(c.Job.Kind), c.Job.ID), 10)
 	if c.Lap > 0 {
 		name += "-" + strconv.Itoa(c.Lap)
 	}

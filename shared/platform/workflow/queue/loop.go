@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"bancada/shared/base/sleep"
 	"bancada/shared/platform/workflow"
 )
 
@@ -111,10 +112,5 @@ func (q *Queue) exchange(r workflow.Request, reply *workflow.Reply) error {
 
 // pause reports false if the queue stops meanwhile.
 func (q *Queue) pause(failures int) bool {
-	select {
-	case <-q.stopping.Done():
-		return false
-	case <-time.After(workflow.Backoff(failures)):
-		return true
-	}
+	return sleep.For(q.stopping, workflow.Backoff(failures)) == nil
 }
