@@ -1,14 +1,19 @@
 package channels_test
 
 import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"bancada/shared/models/llm/llmtest"
 	"bancada/shared/run/channel/channeltest"
+	"bancada/shared/run/webhook"
 	"bancada/shared/tool/tooltest"
 	"bancada/tests/testtools"
 )
@@ -247,7 +252,30 @@ func TestAPersonKeepsTheirConversationWhenTheirIdsChange(t *testing.T) {
 	})
 }
 
-func TestAFloodIsToldOnceToSlowDown(t *testing.T) {
+func TestTheWebhookIsToldOnceOfEachAnswerThatMayNotHaveArrived(t *testing.T) {
+	f, posted := newFixture(t), make(chan string, 10)
+	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var m webhook.Body
+		if json.NewDecoder(r.Body).Decode(&m) == nil && m.Type == webhook.MessageUndelivered && m.Data.Reason != "" {
+			posted <- strings.Join([]string{*m.Data.Tenant, m.Data.UserID, *m.Data.Content, m.Data.Status}, ", ")
+		}
+	}))
+	t.Cleanup(hook.Close)
+	f.Patch("/v1/agents/"+f.agent, M{"webhook_url": hook.URL}).Want(200)
+	next := func() string {
+		f.until("message.undelivered", func() bool { return len(posted) > 0 })
+		return <-posted
+	}
+	first, second := f.ask(ana, "Um"), f.ask(ana, "Dois")
+	f.changes(first.Report("read", 0), second.Report("failed", 131026))
+	equal(t, next(), "north, whatsapp:BR.1001, Re: Dois, failed")
+	f.changes(second.Report("sent", 0))
+	f.vendor.Decide(func(channeltest.Message) channeltest.Fate { return channeltest.Cut })
+	f.write(ana, "Três")
+	equal(t, next(), "north, whatsapp:BR.1001, Re: Três, unknown")
+}
+
+func TestAFloodIsRecordedAndToldOnceToSlowDown(t *testing.T) {
 	simulate(t, nil, func(f *fixture) {
 		for range 40 {
 			f.write(ana, "x")
@@ -255,6 +283,8 @@ func TestAFloodIsToldOnceToSlowDown(t *testing.T) {
 		f.clock.Pass(time.Minute)
 		all := strings.Join(f.texts(), "\n")
 		equal(f.t, []int{strings.Count(all, "x"), strings.Count(all, "muitas mensagens")}, []int{30, 1})
+		recorded := f.Get(f.conversation()).Each("messages", "content")
+		equal(f.t, len(slices.DeleteFunc(recorded, func(text string) bool { return text != "x" })), 40)
 		equal(f.t, f.ask(ana, "Oi").Text, "Re: Oi")
 	})
 }

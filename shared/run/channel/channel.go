@@ -127,6 +127,9 @@ func (h hasher) message(address, id string) string {
 	return h("message", address, id)
 }
 
+// line names a user's queues and record.
+func (h hasher) line(userID string) string { return h("person", userID) }
+
 func (sv *Service) hasher(ctx context.Context, account scope.AccountID) (hasher, error) {
 	key, err := sv.Root.Derive(ctx, "channels")
 	return func(parts ...string) string {
@@ -142,6 +145,11 @@ func (sv *Service) hasher(ctx context.Context, account scope.AccountID) (hasher,
 func lineKey(s scope.Scope, line string, sort ...string) store.Key {
 	tenant, _ := s.Confined()
 	return store.Key{Table: store.Activity, Partition: s.Partition(tenant, "channel people", line[:1]), Sort: scope.Join(append([]string{line}, sort...)...)}
+}
+
+// under finds the items whose keys start as this one does.
+func under(key store.Key) store.Query {
+	return store.Query{Table: key.Table, Partition: key.Partition, Prefix: key.Sort}
 }
 
 // messageKey is outside the tenant, and holds nothing of a person, so it outlasts an erasure.
@@ -163,5 +171,3 @@ func (sv *Service) language(ctx context.Context, s scope.Scope, agentID string) 
 	owner, err := sv.Accounts.Get(ctx, s.AccountID())
 	return cmp.Or(owner.Value.Language, "en"), err
 }
-
-func now() time.Time { return resource.Now() }

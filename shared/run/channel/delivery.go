@@ -10,6 +10,7 @@ import (
 
 	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
+	"bancada/shared/platform/resource"
 	"bancada/shared/platform/store"
 	"bancada/shared/run/conversation"
 )
@@ -114,7 +115,7 @@ func (sv *Service) outgoing(ctx context.Context, s scope.Scope, r ref) (*outgoin
 
 // enqueue starts a delivery's timer, and returns the ops that store it and put it in its queue.
 func (sv *Service) enqueue(ctx context.Context, s scope.Scope, o *outgoing) ([]store.Op, error) {
-	o.Stage, o.Round, o.QueuedAt, o.Reason = Pending, o.Round+1, now(), ""
+	o.Stage, o.Round, o.QueuedAt, o.Reason = Pending, o.Round+1, resource.Now(), ""
 	err := sv.startTimer(ctx, s, SendKind, o.Line, o.Conversation, o.ID, strconv.Itoa(o.Round))
 	return []store.Op{o.put(s), store.Put(o.place(s), o.ref).Until(o.Expires)}, err
 }

@@ -32,10 +32,6 @@ type Contact struct {
 	HeardAt  time.Time `json:"last_message_at,omitzero"`
 }
 
-func under(key store.Key) store.Query {
-	return store.Query{Table: key.Table, Partition: key.Partition, Prefix: key.Sort}
-}
-
 // contacts returns a user's record on each channel. It reads nothing for one of the company's own users.
 func (sv *Service) contacts(ctx context.Context, s erasure.Subject) ([]store.Record[person], hasher, error) {
 	if t, _, _ := strings.Cut(s.UserID, ":"); vendors[Type(t)] == nil {
@@ -45,7 +41,7 @@ func (sv *Service) contacts(ctx context.Context, s erasure.Subject) ([]store.Rec
 	if err != nil {
 		return nil, nil, err
 	}
-	records, err := store.ReadAll[person](ctx, sv.Journal.Store, under(lineKey(s.Scope(), hash("person", s.UserID), "person", "")))
+	records, err := store.ReadAll[person](ctx, sv.Journal.Store, under(lineKey(s.Scope(), hash.line(s.UserID), "person", "")))
 	return records, hash, err
 }
 
@@ -63,8 +59,7 @@ func (sv *Service) findContacts(ctx context.Context, s erasure.Subject, _ string
 func (sv *Service) sweep(ctx context.Context, s erasure.Subject) error {
 	if s.IsTenant() {
 		for _, digit := range "0123456789abcdef" {
-			shard := lineKey(s.Scope(), string(digit))
-			if err := sv.Journal.Clear(ctx, store.Query{Table: shard.Table, Partition: shard.Partition}, nil); err != nil {
+			if err := sv.Journal.Clear(ctx, under(lineKey(s.Scope(), string(digit))), nil); err != nil {
 				return err
 			}
 		}
@@ -80,7 +75,7 @@ func (sv *Service) sweep(ctx context.Context, s erasure.Subject) error {
 		users = slices.Concat(r.Value.Aliases, users)
 	}
 	for _, user := range users {
-		err := sv.Journal.Clear(ctx, under(lineKey(s.Scope(), hash("person", user), "")), func(item store.Item) bool {
+		err := sv.Journal.Clear(ctx, under(lineKey(s.Scope(), hash.line(user), "")), func(item store.Item) bool {
 			p, err := store.Decode[person](item) // A phone can have passed to somebody else.
 			return err == nil && user != s.UserID && p.Value.SameAs != "" && p.Value.SameAs != s.UserID
 		})

@@ -14,6 +14,7 @@ import (
 	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/models/llm"
+	"bancada/shared/platform/resource"
 	"bancada/shared/platform/store"
 	"bancada/shared/platform/workflow"
 	"bancada/shared/run/conversation"
@@ -47,7 +48,7 @@ func (w *Worker) receive(ctx context.Context, s scope.Scope, r store.Record[inco
 		return time.Time{}, err
 	}
 	keep := func(ctx context.Context, d time.Duration) error {
-		in.BusyUntil = now().Add(d)
+		in.BusyUntil = resource.Now().Add(d)
 		op := store.Put(r.Key, in).IfRev(r.Rev).Until(in.Arrived.Add(w.Retention))
 		r.Rev = op.Rev
 		return w.Journal.Commit(ctx, op)
@@ -85,19 +86,25 @@ func (w *Worker) pass(ctx context.Context, d desk, in incoming, done store.Op) e
 		return err
 	}
 	text, err := d.withQuote(ctx, c, e)
+	record := func(sentence *Sentence) error {
+		if e.File != nil {
+			text = named("file", text)
+		}
+		return d.answer(ctx, p, c.ID, text, sentence, done)
+	}
 	switch {
 	case err != nil:
 		return err
-	case e.What == renamed, e.What == aside && (e.Text == "" || p.Count > perMinute):
+	case e.What == renamed, e.What == aside && e.Text == "":
 		return w.Journal.Store.Write(ctx, done)
 	case e.What == aside:
-		return d.answer(ctx, p, c.ID, text, nil, done)
+		return record(nil)
 	case p.Count > perMinute:
-		return d.answer(ctx, p, c.ID, text, new(TooFast), done)
+		return record(new(TooFast))
 	case in.Tries > maxTries:
-		return d.answer(ctx, p, c.ID, text, new(CannotAnswer), done)
+		return record(new(CannotAnswer))
 	case e.What == unreadable && c.Status != conversation.Human: // An attendant is told of it, and answers.
-		return d.answer(ctx, p, c.ID, text, new(CannotRead), done)
+		return record(new(CannotRead))
 	}
 
 	err = w.ask(ctx, d, in, c, Heard{AgentID: d.channel.Value.AgentID, ConversationID: c.ID, UserID: p.UserID, Text: text, PublicURL: d.channel.Value.PublicURL})
@@ -105,7 +112,7 @@ func (w *Worker) pass(ctx context.Context, d desk, in incoming, done store.Op) e
 		if e.ID == "" {
 			return w.Journal.Store.Write(ctx, done)
 		}
-		excerpt := store.Put(conversation.Quote(d.scope, c.ID, d.hash.message(d.channel.Value.Address, e.ID)), conversation.Excerpt(e.Text, maxQuote)).Until(now().Add(min(d.Retention, remembered)))
+		excerpt := store.Put(conversation.Quote(d.scope, c.ID, d.message(e.ID)), conversation.Excerpt(e.Text, maxQuote)).Until(resource.Now().Add(min(d.Retention, remembered)))
 		return w.Journal.Store.Write(ctx, done, excerpt)
 	}
 	sentence, final := sentenceFor(err, in)
@@ -113,10 +120,7 @@ func (w *Worker) pass(ctx context.Context, d desk, in incoming, done store.Op) e
 		return err
 	}
 	slog.WarnContext(ctx, "a channel's message did not reach its agent", "channel_id", d.channel.ID, "conversation_id", c.ID, "error", err)
-	if e.File != nil {
-		text = named("file", text)
-	}
-	return d.answer(ctx, p, c.ID, text, &sentence, done)
+	return record(&sentence)
 }
 
 // sentenceFor returns what to tell a person whose message was refused, or false if trying again may help.
@@ -124,8 +128,8 @@ func sentenceFor(err error, in incoming) (Sentence, bool) {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return CannotOpen, f.Status == Failed || in.Tries >= fetchTries
 	}
-	switch refusal := fault.From(err); {
-	case refusal.Code.Kind == fault.Internal || refusal.Code.Kind == fault.Transient || errors.Is(err, fault.ConversationNotFound):
+	switch refusal, ok := fault.AsRefusal(err); {
+	case !ok || errors.Is(err, fault.ConversationNotFound):
 		return 0, false
 	case refusal.Code.Kind == fault.Throttled:
 		return TooFast, true
@@ -216,18 +220,18 @@ func (d desk) answer(ctx context.Context, p person, conversationID, text string,
 		if err != nil {
 			return err
 		} else if time.Since(p.WarnedAt) < time.Minute {
-			slog.InfoContext(ctx, "a message is dropped, whose sender has been told to slow down", "channel_id", d.channel.ID, "conversation_id", conversationID)
-			return d.Journal.Store.Write(ctx, done)
+			sentence = nil
+		} else {
+			p.WarnedAt = resource.Now()
+			ops = append(ops, d.put(p))
 		}
-		p.WarnedAt = now()
-		ops = append(ops, d.put(p))
 	}
 	return store.Retry(ctx, func() error {
 		c, err := d.Conversations.Get(ctx, d.scope, conversationID)
 		if err != nil {
 			return err
 		}
-		heard := conversation.Said(llm.User(cmp.Or(text, named("file", ""))))
+		heard := conversation.Said(llm.User(text))
 		heard.Unanswered = true
 		var saved []store.Op
 		if sentence == nil {
@@ -278,10 +282,10 @@ func (d desk) sentText(ctx context.Context, user, message string) (string, error
 	} else if err != nil {
 		return "", err
 	}
-	out, err := store.Read[outgoing](ctx, d.Journal.Store, sent.Value.key(d.scope))
+	out, err := d.outgoing(ctx, d.scope, sent.Value.ref)
 	if err != nil {
 		return "", err
 	}
-	turn, err := d.Conversations.Turn(ctx, d.scope, c.ID, out.Value.Turn)
+	turn, err := d.Conversations.Turn(ctx, d.scope, c.ID, out.Turn)
 	return turn.Answer(), err
 }

@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
+	"bancada/shared/platform/resource"
 	"bancada/shared/platform/store"
+	"bancada/shared/run/webhook"
 )
 
 const (
@@ -49,7 +52,7 @@ func (w *Worker) send(ctx context.Context, s scope.Scope, first store.Record[ref
 			return lapses, nil
 		}
 		o.Parts[i].Status, o.Reason = Unknown, "the server stopped while it was being sent"
-		return wait, w.Journal.Commit(ctx, w.settled(ctx, s, o)...)
+		return wait, w.save(ctx, s, o, Pending)
 	}
 	if time.Now().Before(o.NextAt) {
 		return o.NextAt, nil
@@ -57,7 +60,7 @@ func (w *Worker) send(ctx context.Context, s scope.Scope, first store.Record[ref
 	d, l, p, parcels, err := w.pack(ctx, s, o)
 	if f, ok := errors.AsType[*failure](err); ok {
 		o.Parts, o.Reason = append(o.Parts, part{Status: Failed}), f.Reason
-		return wait, w.Journal.Commit(ctx, w.settled(ctx, s, o)...)
+		return wait, w.save(ctx, s, o, Pending)
 	} else if err != nil {
 		return wait, err
 	}
@@ -66,7 +69,7 @@ func (w *Worker) send(ctx context.Context, s scope.Scope, first store.Record[ref
 	}
 	o.Tries++
 	a := attempt{o.ref, o.find(""), o.Tries}
-	o.Parts[a.Part] = part{sending, a.Try, now()}
+	o.Parts[a.Part] = part{sending, a.Try, resource.Now()}
 	if err := w.Journal.Commit(ctx, o.put(s)); err != nil {
 		return wait, err
 	}
@@ -84,7 +87,7 @@ func (w *Worker) send(ctx context.Context, s scope.Scope, first store.Record[ref
 	}
 	var also []store.Op
 	if got.id != "" {
-		also = append(also, store.Put(d.sentKey(d.hash.message(d.channel.Value.Address, got.id)), a).Until(o.Expires))
+		also = append(also, store.Put(d.sentKey(d.message(got.id)), a).Until(o.Expires))
 	}
 	if err := d.settle(ctx, a, result.outcome, result.after, also...); err != nil {
 		return wait, err
@@ -116,15 +119,46 @@ func (w *Worker) pack(ctx context.Context, s scope.Scope, o *outgoing) (d desk, 
 	return d, l, p, parcels, err
 }
 
-// settled returns the ops that store a delivery, and take it out of its queue if nothing is left to send.
-func (sv *Service) settled(ctx context.Context, s scope.Scope, o *outgoing) []store.Op {
-	if o.Stage != Pending || o.find(Failed) < 0 && (o.find("") >= 0 || o.find(sending) >= 0) {
-		return []store.Op{o.put(s)}
+// save stores a delivery, and takes it out of its queue if nothing is left to send. was is the status
+// that it showed before. If it has now gone wrong, the same write tells the agent's webhook.
+func (sv *Service) save(ctx context.Context, s scope.Scope, o *outgoing, was Status, also ...store.Op) error {
+	var ops []store.Op
+	if o.Stage == Pending && (o.find(Failed) >= 0 || o.find("") < 0 && o.find(sending) < 0) {
+		o.Stage, ops = "", append(ops, store.Delete(o.place(s)))
 	}
-	if o.Stage = ""; o.view().Reason != "" {
-		slog.WarnContext(ctx, "a channel's answer may not have arrived", "channel_id", o.Channel, "conversation_id", o.Conversation, "status", o.view().Status)
+	if is := o.view().Status; is != was && (is == Failed || is == Unknown) {
+		slog.WarnContext(ctx, "a channel's answer may not have arrived", "channel_id", o.Channel, "conversation_id", o.Conversation, "status", is)
+		told, err := sv.undelivered(ctx, s, o)
+		if err != nil {
+			return err
+		}
+		ops = append(ops, told...)
 	}
-	return []store.Op{o.put(s), store.Delete(o.place(s))}
+	return sv.Journal.Commit(ctx, slices.Concat([]store.Op{o.put(s)}, ops, also)...)
+}
+
+// undelivered returns the ops that post message.undelivered, or none if the message or its channel has been deleted.
+func (sv *Service) undelivered(ctx context.Context, s scope.Scope, o *outgoing) ([]store.Op, error) {
+	via, channelErr := sv.Channels.Get(ctx, s, o.Channel)
+	c, conversationErr := sv.Conversations.Get(ctx, s, o.Conversation)
+	turn, err := sv.Conversations.Turn(ctx, s, o.Conversation, o.Turn)
+	switch err := cmp.Or(channelErr, conversationErr, err); {
+	case errors.Is(err, fault.ChannelNotFound), errors.Is(err, fault.ConversationNotFound), errors.Is(err, store.ErrNotFound):
+		return nil, nil
+	case err != nil || turn.Answer() == "":
+		return nil, err
+	}
+	url, err := sv.Agents.WebhookURL(ctx, s, c.AgentID)
+	if err != nil {
+		return nil, err
+	}
+	return webhook.Enqueue(ctx, sv.Journal.Store, sv.Workflow, webhook.Message{
+		Type: webhook.MessageUndelivered, URL: url, PublicURL: via.Value.PublicURL, Account: c.Account, Tenant: c.Tenant,
+		Data: webhook.Data{
+			AgentID: c.AgentID, ConversationID: c.ID, ConversationKey: c.Key, RunID: turn.RunID, UserID: c.UserID,
+			Content: new(webhook.Text(turn.Answer())), Status: string(o.view().Status), Reason: o.Reason,
+		},
+	})
 }
 
 // settle records what a reply or a report says of one attempt. pause is the least that the messenger asked for.
@@ -140,11 +174,11 @@ func (d desk) settle(ctx context.Context, a attempt, got outcome, pause time.Dur
 			}
 			return d.Journal.Store.Write(ctx, also...)
 		}
-		var ops []store.Op
+		was := o.view().Status
 		switch p := &o.Parts[a.Part]; {
 		case got.Status == Pending && o.Stage != "" && time.Since(o.QueuedAt) < patience:
 			// Meta asks for 1, 4, 16… seconds.
-			o.NextAt = now().Add(max(min(pause, patience), min(time.Second<<min(2*o.Refusals, 16), maxPause)))
+			o.NextAt = resource.Now().Add(max(min(pause, patience), min(time.Second<<min(2*o.Refusals, 16), maxPause)))
 			*p, o.Refusals, o.Reason = part{}, o.Refusals+1, got.Reason
 		case got.Status == Pending:
 			p.Status, o.Reason = Failed, got.Reason
@@ -155,15 +189,14 @@ func (d desk) settle(ctx context.Context, a attempt, got outcome, pause time.Dur
 				o.Reason = got.Reason
 			}
 			if got.Closed {
-				if ops, err = d.hold(ctx, o, p, sentAt); err != nil {
+				if ops, err := d.hold(ctx, o, p, sentAt); err != nil {
 					return err
+				} else if ops != nil {
+					return d.Journal.Commit(ctx, append(ops, also...)...)
 				}
 			}
 		}
-		if ops == nil {
-			ops = d.settled(ctx, d.scope, o)
-		}
-		return d.Journal.Commit(ctx, slices.Concat(ops, also)...)
+		return d.save(ctx, d.scope, o, was, also...)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"bancada/shared/base/fault"
 	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
+	"bancada/shared/platform/resource"
 	"bancada/shared/platform/store"
 	"bancada/shared/run/conversation"
 )
@@ -62,11 +63,14 @@ func (sv *Service) desk(ctx context.Context, s scope.Scope, id string) (desk, er
 	return desk{sv, s.Narrow(c.Tenant), c, vendors[c.Value.Type], hash}, err
 }
 
+// message returns the hash of a message's id on this channel.
+func (d desk) message(id string) string { return d.hash.message(d.channel.Value.Address, id) }
+
 func (d desk) personKey(line string) store.Key { return lineKey(d.scope, line, "person", d.channel.ID) }
 
 // record returns what is stored under one id, or a person that is not stored yet.
 func (d desk) record(ctx context.Context, user string) (person, error) {
-	line := d.hash("person", user)
+	line := d.hash.line(user)
 	r, err := store.Read[person](ctx, d.Journal.Store, d.personKey(line))
 	if errors.Is(err, store.ErrNotFound) {
 		_, id, _ := strings.Cut(user, ":")
@@ -86,7 +90,7 @@ func (d desk) person(ctx context.Context, user string) (person, error) {
 }
 
 func (d desk) put(p person) store.Op {
-	return store.Put(d.personKey(p.line), p).IfRev(p.rev).Until(now().Add(d.Retention))
+	return store.Put(d.personKey(p.line), p).IfRev(p.rev).Until(resource.Now().Add(d.Retention))
 }
 
 // alias returns the op that makes another id lead to p, and lists it in p.
@@ -95,7 +99,7 @@ func (d desk) alias(p *person, user string) store.Op {
 	if !slices.Contains(p.Aliases, user) {
 		p.Aliases = append(slices.Clone(p.Aliases[max(0, len(p.Aliases)-most+1):]), user)
 	}
-	return store.Put(d.personKey(d.hash("person", user)), person{UserID: user, SameAs: p.UserID}).Until(now().Add(d.Retention))
+	return store.Put(d.personKey(d.hash.line(user)), person{UserID: user, SameAs: p.UserID}).Until(resource.Now().Add(d.Retention))
 }
 
 // identify returns an event's sender, and the ops that tie their ids together. The caller writes p with them.

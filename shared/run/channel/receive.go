@@ -17,6 +17,7 @@ import (
 	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/models/llm"
+	"bancada/shared/platform/resource"
 	"bancada/shared/platform/secret"
 	"bancada/shared/platform/store"
 	"bancada/shared/platform/workflow"
@@ -80,7 +81,7 @@ func (sv *Service) Handshake(ctx context.Context, t Target, token secret.Secret)
 }
 
 func (sv *Service) reveal(t Type, v vault.Value) string {
-	return strings.TrimSpace(v.For(hostOf(sv.describe(Definition{Type: t}).baseURL)).Reveal())
+	return link{baseURL: sv.describe(Definition{Type: t}).baseURL, credential: v}.token()
 }
 
 // Receive verifies a delivery and stores what is new in it, in three round trips: the routes,
@@ -190,7 +191,7 @@ func (sv *Service) verified(ctx context.Context, t Target, keys []store.Key, ver
 // accept stores an event unless it has been seen, and starts its timer at the same time. If either
 // fails, the delivery is repeated, and so a timer is started for a message that has been seen too.
 func (sv *Service) accept(ctx context.Context, writes *errgroup.Group, s scope.Scope, t Type, hash hasher, r route, e event) {
-	in := incoming{Event: e.clipped(), Channel: r.Channel, Suffix: ids.Suffix(), Arrived: now()}
+	in := incoming{Event: e.clipped(), Channel: r.Channel, Suffix: ids.Suffix(), Arrived: resource.Now()}
 	in.Event.Of, in.Event.QuoteID = hash.message(r.Address, e.Of), hash.message(r.Address, e.QuoteID)
 	if e.What != said {
 		in.Event.ID = "" // It is kept only to mark the message as read.
@@ -202,7 +203,7 @@ func (sv *Service) accept(ctx context.Context, writes *errgroup.Group, s scope.S
 			return
 		}
 		in.UserID = userID(t, e.From)
-		line = hash("person", in.UserID)
+		line = hash.line(in.UserID)
 	}
 	seen := hash.message(r.Address, e.ID)
 	place := lineKey(s, line, "in", fmt.Sprintf("%019d", e.At), fmt.Sprintf("%019d", e.Sequence), in.Suffix)
@@ -234,7 +235,7 @@ func (e event) clipped() event {
 // startTimer ends the job's id with something new, since a job of one id runs only once.
 func (sv *Service) startTimer(ctx context.Context, s scope.Scope, kind workflow.Kind, parts ...string) error {
 	tenant, _ := s.Confined()
-	job := workflow.Job{Kind: kind, Account: s.AccountID(), Tenant: tenant, ID: strings.Join(append(parts, ids.Suffix()), "/"), At: now(), Timer: true}
+	job := workflow.Job{Kind: kind, Account: s.AccountID(), Tenant: tenant, ID: strings.Join(append(parts, ids.Suffix()), "/"), At: resource.Now(), Timer: true}
 	if err := sv.Workflow.Start(ctx, job); err != nil {
 		return fmt.Errorf("start a channel's timer: %w", err)
 	}

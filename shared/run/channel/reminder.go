@@ -11,9 +11,7 @@ import (
 	"bancada/shared/base/fault"
 	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
-	"bancada/shared/models/llm"
 	"bancada/shared/platform/store"
-	"bancada/shared/run/conversation"
 )
 
 // maxHeld is how many answers wait for one person. Releasing them must fit one write.
@@ -73,9 +71,7 @@ func (sv *Service) Remind(ctx context.Context, s scope.Scope, channelID string, 
 			return err
 		}
 		done.ConversationID, done.UserID = c.ID, c.UserID
-		turn := conversation.Said(llm.Assistant(r.Text))
-		turn.By = conversation.BySystem
-		return sv.post(ctx, c, turn, r.Template, d.put(p))
+		return sv.post(ctx, c, bySystem(r.Text, false), r.Template, d.put(p))
 	})
 	return done, err
 }
@@ -133,9 +129,7 @@ func (d desk) hold(ctx context.Context, o *outgoing, p *part, sentAt time.Time) 
 	if err != nil {
 		return nil, err
 	}
-	turn := conversation.Said(llm.Assistant(words))
-	turn.By, turn.Unanswered = conversation.BySystem, true
-	asking, err := d.sendAs(ctx, c, ids.New(deliveryPrefix), template, turn)
+	asking, err := d.sendAs(ctx, c, ids.New(deliveryPrefix), template, bySystem(words, true))
 	return append(ops, asking...), err
 }
 

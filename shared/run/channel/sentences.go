@@ -57,7 +57,12 @@ func (sv *Service) Stock(ctx context.Context, c conversation.Conversation, which
 	if sentences[base] == nil {
 		base = "en"
 	}
-	turn := conversation.Said(llm.Assistant(sentences[base][which]))
-	turn.By, turn.Unanswered = conversation.BySystem, true
-	return turn, err
+	return bySystem(sentences[base][which], true), err
+}
+
+// bySystem returns a turn that neither an agent nor an attendant wrote.
+func bySystem(text string, hideFromModels bool) conversation.Turn {
+	turn := conversation.Said(llm.Assistant(text))
+	turn.By, turn.Unanswered = conversation.BySystem, hideFromModels
+	return turn
 }

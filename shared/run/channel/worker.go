@@ -69,8 +69,8 @@ func (w *Worker) SendHandler() workflow.Handler {
 	return workflow.Handler{CountsOwnCrashes: true, Step: func(ctx context.Context, job workflow.Job) (workflow.Plan, error) {
 		id := strings.Split(job.ID, "/") // The line, the conversation, the delivery, and its round.
 		round, _ := strconv.Atoi(id[3])
-		own, err := store.Read[outgoing](ctx, w.Journal.Store, ref{id[1], id[2]}.key(job.Scope()))
-		if errors.Is(err, store.ErrNotFound) || err == nil && own.Value.Round < round {
+		own, err := w.outgoing(ctx, job.Scope(), ref{id[1], id[2]})
+		if errors.Is(err, store.ErrNotFound) || err == nil && own.Round < round {
 			return workflow.Unwritten(job), nil
 		} else if err != nil {
 			return workflow.Plan{}, err
@@ -85,10 +85,11 @@ func (w *Worker) SendHandler() workflow.Handler {
 func drain[T any](ctx context.Context, db store.Store, s scope.Scope, line, queue string,
 	work func(context.Context, scope.Scope, store.Record[T]) (time.Time, error),
 ) (workflow.Plan, error) {
-	key := lineKey(s, line, queue, "")
+	q := under(lineKey(s, line, queue, ""))
+	q.Limit = 1
 	for began := time.Now(); time.Since(began) < shift; {
 		var first *store.Item
-		for item, err := range store.All(ctx, db, store.Query{Table: key.Table, Partition: key.Partition, Prefix: key.Sort, Limit: 1}) {
+		for item, err := range store.All(ctx, db, q) {
 			if err != nil {
 				return workflow.Plan{}, err
 			}

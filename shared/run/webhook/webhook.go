@@ -43,6 +43,8 @@ const (
 	RunFinished      Type = "run.finished"
 	MessageReceived  Type = "message.received"
 	BudgetReached    Type = "budget.reached"
+	// MessageUndelivered is for an answer on a channel that failed, or whose fate is unknown.
+	MessageUndelivered Type = "message.undelivered"
 )
 
 // Message is one thing to tell. What does not apply to its type stays empty.
