@@ -8,32 +8,38 @@ import (
 	"time"
 
 	"bancada/shared/run"
-	"bancada/tests/apitest"
 )
 
-// act does one thing at random. Requests run beside each other, and last into later steps.
+// act does one thing at random.
 func (w *world) act() {
-	actions := []func(){w.ask, w.ask, w.ask, w.burst, w.burst, w.decide, w.decide, w.callBack, w.cancel, w.takeOver, w.handBack, w.crash, w.idle, w.leave}
+	administer := func() { pick(w, []func(){w.suspend, w.revokeTool, w.revokeKey, w.rollOut, w.leave, w.leave})() }
+	w.step(w.ask, w.ask, w.burst, w.burst, w.burst, w.decide, w.decide, w.callBack, w.cancel, w.takeOver, w.handBack, w.crash, w.idle, w.redeliver, administer, administer)
+}
+
+// step does one of some actions, and checks the promises. Requests run beside each other, and last into later steps.
+func (w *world) step(actions ...func()) {
 	pick(w, actions)()
+	w.pass(time.Duration(w.random.IntN(1500)) * time.Millisecond)
+	w.checkPromises()
 }
 
 func pick[T any](w *world, among []T) T { return among[w.random.IntN(len(among))] }
 
 // request sends something until a living process has answered it.
-func (w *world) request(c *apitest.Client, method, path string, body any, then func(apitest.Reply)) {
+func (w *world) request(c *client, method, path string, body any, then func(reply)) {
 	p := w.process
 	w.busy.Go(func() {
-		reply := c.Do(method, path, body)
-		w.wantNoSecret("a reply", string(reply.Body))
+		r := c.Do(method, path, body)
+		w.wantNoSecret("a reply", string(r.Body))
 		if p.dead.Load() {
 			w.locked(func() { w.retries = append(w.retries, func() { w.request(c, method, path, body, then) }) })
 			return
 		}
-		if reply.Status == http.StatusInternalServerError {
-			w.t.Errorf("got %s", reply)
+		if r.Status == http.StatusInternalServerError {
+			w.t.Errorf("got %s", r)
 		}
 		if then != nil {
-			w.locked(func() { then(reply) })
+			w.locked(func() { then(r) })
 		}
 	})
 }
@@ -48,9 +54,16 @@ func (w *world) retry() {
 
 var words = []string{"lookup", "charge", "charge", "export", "payout", "refund", "refund", "render", "outage", "agent", "stray", "withdraw", "remember"}
 
-func (w *world) question(clinic string) string {
+// newMarker returns the start of a question.
+func (w *world) newMarker(p *person) string {
 	w.questions++
-	question := fmt.Sprintf("%s#%d", clinic, w.questions)
+	marker := fmt.Sprintf("%s#%d", p.clinic, w.questions)
+	w.locked(func() { w.askedBy[marker] = p })
+	return marker
+}
+
+func (w *world) question(p *person) string {
+	question := w.newMarker(p)
 	for range w.random.IntN(4) {
 		if question += " " + pick(w, words); w.random.IntN(3) == 0 {
 			question += "+" + pick(w, words)
@@ -64,14 +77,14 @@ func (w *world) question(clinic string) string {
 
 func (w *world) ask() {
 	p := pick(w, w.people)
-	body := M{"query": w.question(p.clinic), "user_id": p.id, "background": w.random.IntN(3) == 0}
+	body := M{"query": w.question(p), "user_id": p.id, "background": w.random.IntN(3) == 0}
 	if w.random.IntN(4) > 0 {
 		w.locked(func() { body["conversation_id"] = p.conversation })
 	}
 	c := w.keys[p.clinic].WithHeader("Idempotency-Key", fmt.Sprint("question-", w.questions))
-	w.request(c, http.MethodPost, "/v1/agents/"+w.agent+"/query", body, func(reply apitest.Reply) {
-		if reply.Status/100 == 2 {
-			w.answered[reply.ID()], p.conversation = reply.Status, reply.Str("conversation_id")
+	w.request(c, http.MethodPost, "/v1/agents/"+w.agent+"/query", body, func(r reply) {
+		if !w.mustWait(p.clinic, r) && r.Status/100 == 2 {
+			w.answered[r.ID()], p.conversation = answer{r.Status, p.id}, r.Str("conversation_id")
 		}
 	})
 }
@@ -90,18 +103,23 @@ func (w *world) decide() { w.decideAs(pick(w, []string{"approve", "approve", "ap
 
 // decideAs double-clicks on the call that has waited longest.
 func (w *world) decideAs(verdict string) {
-	for _, r := range w.unfinished() {
-		for _, c := range r.ToolCalls {
-			if c.Status != run.CallWaiting {
-				continue
-			}
-			w.locked(func() { w.approved[c.ID] = w.approved[c.ID] || verdict == "approve" })
-			for range 2 {
-				w.request(w.Client, http.MethodPost, "/v1/runs/"+r.ID+"/tool-calls/"+c.ID+"/"+verdict, nil, nil)
-			}
-			return
+	if runID, c, ok := w.longestWaiting(); ok {
+		w.locked(func() { w.approved[c.ID] = w.approved[c.ID] || verdict == "approve" })
+		for range 2 {
+			w.request(w.Client, http.MethodPost, "/v1/runs/"+runID+"/tool-calls/"+c.ID+"/"+verdict, nil, nil)
 		}
 	}
+}
+
+func (w *world) longestWaiting() (runID string, c run.CallView, ok bool) {
+	for _, r := range w.unfinished() {
+		for _, c := range r.ToolCalls {
+			if c.Status == run.CallWaiting {
+				return r.ID, c, true
+			}
+		}
+	}
+	return "", c, false
 }
 
 func (w *world) callBack() {
@@ -122,17 +140,22 @@ func (w *world) cancel() {
 func (w *world) takeOver() {
 	if runs := w.unfinished(); len(runs) > 0 {
 		r := pick(w, runs)
-		w.request(w.keys[*r.Tenant], http.MethodPatch, "/v1/conversations/"+*r.ConversationID, M{"status": "human"}, func(reply apitest.Reply) {
-			if w.seen["takeover"]++; reply.Status == http.StatusOK && reply.At("run_id") != nil {
-				w.t.Errorf("a run outlived a takeover: %s", reply)
+		w.request(w.keys[*r.Tenant], http.MethodPatch, "/v1/conversations/"+*r.ConversationID, M{"status": "human"}, func(got reply) {
+			if w.seen["takeover"]++; got.Status == http.StatusOK && got.At("run_id") != nil {
+				w.t.Errorf("a run outlived a takeover: %s", got)
 			}
 		})
 	}
 }
 
+// handBack has an attendant answer each conversation that a person holds, and then hand it back.
 func (w *world) handBack() {
 	for _, id := range w.Get("/v1/conversations?status=human").Want(200).Each("data", "id") {
-		w.request(w.Client, http.MethodPatch, "/v1/conversations/"+id, M{"status": "active"}, nil)
+		w.questions++
+		path, words := "/v1/conversations/"+id, fmt.Sprint("Attendant ", w.questions)
+		w.request(w.WithHeader("Idempotency-Key", words), http.MethodPost, path+"/messages", M{"role": "assistant", "content": words}, func(reply) {
+			w.retries = append(w.retries, func() { w.request(w.Client, http.MethodPatch, path, M{"status": "active"}, nil) })
+		})
 	}
 }
 

@@ -2,6 +2,7 @@ package simulation_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,32 +11,62 @@ import (
 
 	"bancada/shared/platform/resource"
 	"bancada/shared/run"
+	"bancada/shared/run/channel"
 	"bancada/tests/apitest"
 	"bancada/tests/testtools/fakeclock"
 )
 
+// way is how a chat's messages come.
+type way string
+
+const (
+	byKey      way = "by key"
+	byToken    way = "by token"
+	byWhatsApp way = "by WhatsApp"
+)
+
+var ways = []way{byKey, byToken, byWhatsApp, byWhatsApp}
+
 // chat is a conversation that goes through the inbox, with an agent that talks on while a call waits.
 type chat struct {
-	clinic, key string
-	// unsent and accepted are guarded by the world's mutex. accepted has the messages that got a
+	*person
+	way way
+	// name is a phone number, which is in the user_id and in the conversation's key.
+	name string
+	// The rest is guarded by the world's mutex. accepted has the messages that got a
 	// 2xx, or were recorded for a person, in the order in which they did.
 	unsent, accepted []string
+	token            *client
+	// then is done once nothing is unsent. receipt is that of the person's erasure.
+	then    func()
+	receipt string
+}
+
+type message struct {
+	Role, Author, Content string
+	RunID                 string `json:"run_id"`
+	Delivery              *channel.Delivery
 }
 
 const photo = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
-func (w *world) newChat(clinic string) *chat {
-	w.chats = append(w.chats, &chat{clinic: clinic, key: fmt.Sprint("phone-", len(w.chats))})
-	return w.chats[len(w.chats)-1]
+func (w *world) newChat(clinic string, by way) *chat {
+	phone := fmt.Sprint(5511900000000 + len(w.chats) + len(w.leavers))
+	c := &chat{person: &person{clinic: clinic, id: phone}, way: by, name: phone}
+	if by == byWhatsApp {
+		c.id = "whatsapp:" + phone
+	}
+	w.chats = append(w.chats, c)
+	return c
 }
 
 func (w *world) burst() {
-	if len(w.chats) < 5 {
-		w.newChat(pick(w, clinics))
+	for len(w.chats) < 7 {
+		w.newChat(clinics[(len(w.chats)+2)%len(clinics)], pick(w, ways))
 	}
 	c := pick(w, w.chats)
 	for range 1 + w.random.IntN(3) {
-		w.write(c, w.question(c.clinic))
+		w.write(c, w.question(c.person))
 	}
 }
 
@@ -48,27 +79,54 @@ func (w *world) write(c *chat, text string) {
 	}
 }
 
+// sendNext sends a message until it is accepted, or refused for good.
 func (w *world) sendNext(c *chat, text string) {
-	body := M{"query": text, "user_id": c.key, "conversation_key": c.key, "if_busy": "queue", "background": true}
-	// The marker lets a prompt show whose context it was filled from.
-	if body["context"] = (M{"clinic": c.clinic + "#0"}); strings.Contains(text, "lookup") {
-		body["attachments"] = []M{{"data": photo, "mime_type": "image/png"}}
-	}
-	client := w.keys[c.clinic].WithHeader("Idempotency-Key", strings.Fields(text)[0])
-	w.request(client, http.MethodPost, "/v1/agents/"+w.chatAgent+"/query", body, func(reply apitest.Reply) {
-		if reply.Status/100 == 2 {
-			w.answered[reply.ID()] = reply.Status
-		}
-		if reply.Status/100 == 2 || reply.At("recorded") == true {
+	again := func() { w.sendNext(c, text) }
+	answered := func(r reply) {
+		switch {
+		case r.Status == http.StatusUnauthorized || w.mustWait(c.clinic, r):
+			if w.retries = append(w.retries, again); r.Status == http.StatusUnauthorized {
+				c.token = nil
+			}
+			return
+		case r.Status/100 == 2 && c.way != byWhatsApp:
+			w.answered[r.ID()] = answer{r.Status, c.id}
+			fallthrough
+		case r.Status/100 == 2 || r.At("recorded") == true:
 			c.accepted = append(c.accepted, text)
-		} else if reply.At("limit_of") == nil && reply.At("class") == nil {
-			w.t.Errorf("a queued message got %s", reply)
+		case r.At("limit_of") == nil && r.At("class") == nil:
+			w.t.Errorf("a queued message got %s", r)
 		}
 		if c.unsent = c.unsent[1:]; len(c.unsent) > 0 {
 			next := c.unsent[0]
 			w.retries = append(w.retries, func() { w.sendNext(c, next) })
+		} else if c.then != nil {
+			w.retries = append(w.retries, c.then)
 		}
-	})
+	}
+	// The marker lets a prompt show whose context it was filled from.
+	who, body := M{"user_id": c.id, "context": M{"clinic": c.clinic + "#0"}}, M{"query": text, "conversation_key": c.name, "if_busy": "queue", "background": true}
+	if strings.Contains(text, "lookup") {
+		body["attachments"] = []M{{"data": photo, "mime_type": "image/png"}}
+	}
+	var from *client
+	switch w.locked(func() { from = c.token }); {
+	case c.way == byWhatsApp:
+		w.deliver(c, text, answered)
+		return
+	case c.way == byKey:
+		maps.Copy(body, who)
+		from = w.keys[c.clinic]
+	case from == nil:
+		who["agent_id"] = w.chatAgent
+		w.request(w.keys[c.clinic], http.MethodPost, "/v1/user-tokens", who, func(r reply) {
+			if w.retries = append(w.retries, again); r.Status != http.StatusUnauthorized && !w.mustWait(c.clinic, r) {
+				c.token = w.WithKey(r.Want(201).Str("token"))
+			}
+		})
+		return
+	}
+	w.request(from.WithHeader("Idempotency-Key", strings.Fields(text)[0]), http.MethodPost, "/v1/agents/"+w.chatAgent+"/query", body, answered)
 }
 
 // checkChats checks that no message was lost, doubled or reordered, and that each waiting call's outcome was told once.
@@ -84,22 +142,27 @@ func (w *world) checkChats() {
 	}
 	for _, c := range w.chats {
 		var found resource.List[struct{ ID string }]
-		if w.Get("/v1/conversations?conversation_key=" + c.key).Want(200).Into(&found); len(found.Data) != min(len(c.accepted), 1) || len(c.unsent) > 0 {
-			w.t.Errorf("%s has %d conversations, and never sent %q", c.key, len(found.Data), c.unsent)
+		if w.Get("/v1/conversations?user_id=" + c.id).Want(200).Into(&found); len(found.Data) != min(len(c.accepted), 1) || len(c.unsent) > 0 {
+			w.t.Errorf("%s has %d conversations, and never sent %q", c.id, len(found.Data), c.unsent)
 		}
 		for _, conversation := range found.Data {
-			var got struct {
-				Messages []struct{ Role, Content string }
-			}
+			var got struct{ Messages []message }
 			w.Get("/v1/conversations/" + conversation.ID + "?limit=1000").Has(M{"run_id": nil, "queued_run_ids": []M{}}).Into(&got)
-			var said []string
+			var said, inOrder []string
 			for _, m := range got.Messages {
-				if m.Role == "user" {
-					said = append(said, m.Content)
+				if m.Role != "user" {
+					continue
+				}
+				// A channel records a refused message at once, ahead of those that are queued.
+				if said = append(said, strings.TrimPrefix(m.Content, "[file] ")); c.way != byWhatsApp || m.RunID != "" {
+					inOrder = append(inOrder, m.Content)
 				}
 			}
-			if !slices.Equal(said, c.accepted) {
-				w.t.Errorf("%s wrote %q, and the conversation has %q", c.key, c.accepted, said)
+			if slices.Sort(said); !slices.Equal(said, slices.Sorted(slices.Values(c.accepted))) || !within(inOrder, c.accepted) {
+				w.t.Errorf("%s wrote %q %s, and the conversation has %+v", c.id, c.accepted, c.way, got.Messages)
+			}
+			if c.way == byWhatsApp {
+				w.checkAnswers(c, conversation.ID, got.Messages)
 			}
 		}
 		for _, text := range c.accepted {
@@ -132,10 +195,9 @@ func TestBurstsSurviveACrashAtEveryWrite(t *testing.T) {
 			crashes := w.seen["crash"]
 			w.process.fuse.Store(moment)
 			for i, plan := range []string{"", "", " refund"} {
-				c := w.newChat(clinics[i])
+				c := w.newChat(clinics[i], byKey)
 				for _, words := range []string{"", plan} {
-					w.questions++
-					w.write(c, fmt.Sprint(c.clinic, "#", w.questions, words))
+					w.write(c, w.newMarker(c.person)+words)
 				}
 			}
 			for step := 0; step < 3 || w.pending(); step++ {
@@ -163,6 +225,8 @@ func TestBurstsSurviveACrashAtEveryWrite(t *testing.T) {
 
 // pending reports whether some message, run or call has not come to rest.
 func (w *world) pending() (pending bool) {
-	w.locked(func() { pending = slices.ContainsFunc(w.chats, func(c *chat) bool { return len(c.unsent) > 0 }) })
+	w.locked(func() {
+		pending = slices.ContainsFunc(w.chats, func(c *chat) bool { return len(c.unsent) > 0 }) || slices.ContainsFunc(w.leavers, func(c *chat) bool { return !c.erased })
+	})
 	return pending || len(w.unfinished()) > 0
 }

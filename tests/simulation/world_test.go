@@ -20,12 +20,17 @@ import (
 	"bancada/shared/models/llm"
 	"bancada/shared/models/llm/llmtest"
 	"bancada/shared/run"
+	"bancada/shared/run/channel/channeltest"
 	"bancada/shared/run/webhook"
 	"bancada/tests/apitest"
 	"bancada/tests/testtools/awsports"
 )
 
-type M = apitest.M
+type (
+	M      = apitest.M
+	client = apitest.Client
+	reply  = apitest.Reply
+)
 
 var clinics = []string{"north", "south", "west"}
 
@@ -50,17 +55,25 @@ type world struct {
 	t         testing.TB
 	random    *rand.Rand
 	model     *llmtest.Server
+	whatsApp  *channeltest.Server
 	outside   string
+	inbound   string
 	aws       *awsports.Ports
 	process   *process
 	agent     string
 	chatAgent string
-	chats     []*chat
-	leavers   leavers
-	budget    float64
-	keys      map[string]*apitest.Client
-	people    []*person
-	busy      sync.WaitGroup
+	// chats go on, and leavers have asked to be forgotten. leaving has the user_ids whose erasure has been requested.
+	chats, leavers []*chat
+	leaving        map[string]bool
+	budget         float64
+	limited        bool
+	// keys and their keyIDs are the clinics'. tools has each tool's id by its name.
+	keys          map[string]*client
+	keyIDs, tools map[string]string
+	// rolloutEnds has, by agent, the times between which its rollout was ended.
+	rolloutEnds map[string][2]time.Time
+	people      []*person
+	busy        sync.WaitGroup
 	// runs is how the API showed each run after the latest step.
 	runs      map[string]run.View
 	questions int
@@ -72,27 +85,41 @@ type world struct {
 	// received has the X-Tool-Call-ID of every request that a clinic got, by the call's order.
 	received map[string][]string
 	// approved has the calls that staff have asked to approve, and answered the runs that got a 2xx.
-	approved  map[string]bool
-	answered  map[string]int
-	callbacks []string
-	hooks     map[string]webhook.Body
+	approved map[string]bool
+	answered map[string]answer
+	// askedBy has the person behind each question's marker.
+	askedBy      map[string]*person
+	inactiveTool string
+	// revoked has the credentials that have not been tried since they were, and deliveries repeats each of WhatsApp's.
+	revoked    []*client
+	deliveries []func()
+	callbacks  []string
+	hooks      map[string]webhook.Body
 	// retries are the requests whose process died before it answered.
 	retries []func()
 }
 
 type person struct {
 	clinic, id string
-	// conversation is guarded by the world's mutex.
+	// These are guarded by the world's mutex.
 	conversation string
+	erased       bool
+}
+
+type answer struct {
+	status int
+	user   string
 }
 
 // newWorld starts the stand-ins, which must listen outside the fake clock's bubble.
 func newWorld(t *testing.T, seed uint64, seen map[string]int) *world {
 	w := &world{
-		t: t, budget: []float64{0.1, 10, 10}[seed%3], random: rand.New(rand.NewPCG(seed, 0)), seen: seen, keys: map[string]*apitest.Client{}, runs: map[string]run.View{},
-		received: map[string][]string{}, approved: map[string]bool{}, answered: map[string]int{}, hooks: map[string]webhook.Body{},
+		t: t, budget: []float64{0.1, 10, 10}[seed%3], random: rand.New(rand.NewPCG(seed, 0)), seen: seen,
+		keys: map[string]*client{}, keyIDs: map[string]string{}, tools: map[string]string{}, leaving: map[string]bool{}, rolloutEnds: map[string][2]time.Time{},
+		askedBy: map[string]*person{}, runs: map[string]run.View{},
+		received: map[string][]string{}, approved: map[string]bool{}, answered: map[string]answer{}, hooks: map[string]webhook.Body{},
 	}
-	w.model = apitest.BriefModel(t, w.answer)
+	w.model, w.whatsApp = apitest.BriefModel(t, w.answer), channeltest.New(t)
 	outside := httptest.NewServer(apitest.Brief(w.serve))
 	t.Cleanup(outside.Close)
 	if w.outside = outside.URL; apitest.Rehearsing() {
@@ -102,11 +129,11 @@ func newWorld(t *testing.T, seed uint64, seen map[string]int) *world {
 }
 
 func (w *world) open(t *testing.T) {
-	w.Simulation = apitest.SimulateIn(t, t.TempDir(), apitest.Options{Config: w.model.Config(), Wrap: w.newProcess})
+	w.Simulation = apitest.SimulateIn(t, t.TempDir(), apitest.Options{Config: w.model.Config() + w.whatsApp.Config(), Wrap: w.newProcess})
 	w.Client = w.NewAccount(M{"limits": M{"monthly_budget_usd": w.budget}})
-	var tools []string
 	for _, clinic := range clinics {
-		w.keys[clinic] = w.As("member", clinic)
+		w.newKey(clinic)
+		w.Put("/v1/tenants/"+clinic, M{}).Want(200)
 		w.Put("/v1/tool-secrets", M{"tenant_external_id": clinic, "name": strings.ToUpper(clinic), "value": secretOf(clinic)}).Want(200)
 		for sort, fields := range toolSorts {
 			tool := M{
@@ -114,12 +141,14 @@ func (w *world) open(t *testing.T) {
 				"input_schema": M{"type": "object", "properties": M{"order": M{"type": "string"}}},
 			}
 			maps.Copy(tool, fields)
-			tools = append(tools, w.Post("/v1/tools", tool).Want(201).Str("name"))
+			created := w.Post("/v1/tools", tool).Want(201)
+			w.tools[created.Str("name")] = created.ID()
 		}
 		for _, id := range []string{"u-1", "u-2"} {
 			w.people = append(w.people, &person{clinic: clinic, id: id})
 		}
 	}
+	tools := slices.Sorted(maps.Keys(w.tools))
 	agent := func(model string, handoff M) string {
 		return w.NewAgent(M{
 			"tools": tools, "webhook_url": w.outside + "/hook", "handoff_config": handoff,
@@ -134,7 +163,8 @@ func (w *world) open(t *testing.T) {
 			"memory": true, "system_prompt": "You work at ${context:clinic}.",
 		},
 	})
-	w.openLeavers()
+	w.openChannels()
+	w.openRollouts()
 	w.locked(func() { w.delays = rand.New(rand.NewPCG(w.random.Uint64(), 1)) })
 }
 
@@ -151,10 +181,16 @@ func (w *world) locked(f func()) {
 
 func (w *world) saw(outcome string) { w.locked(func() { w.seen[outcome]++ }) }
 
+// slowWrite is what a write takes now and then, as one that is throttled does.
+const slowWrite = 3 * time.Second
+
 func (w *world) writeTime() (d time.Duration) {
 	w.locked(func() {
-		if w.delays != nil {
-			d = time.Duration(w.delays.IntN(8)) * 50 * time.Millisecond
+		if w.delays == nil {
+			return
+		}
+		if d = time.Duration(w.delays.IntN(8)) * 50 * time.Millisecond; w.delays.IntN(40) == 0 {
+			d = slowWrite
 		}
 	})
 	return d
@@ -184,33 +220,33 @@ func (w *world) answer(r llmtest.Request) llmtest.Reply {
 			step++
 		}
 	}
-	reply := llmtest.Reply{Usage: llm.Usage{InputTokens: 1000, OutputTokens: 100}}
+	said := llmtest.Reply{Usage: llm.Usage{InputTokens: 1000, OutputTokens: 100}}
 	if !marker.MatchString(words[0]) { // It is the outcome of a call.
-		reply.Text = "Noted."
+		said.Text = "Noted."
 	} else if step >= len(words) {
-		reply.Text = "Done with " + words[0]
+		said.Text = "Done with " + words[0]
 	} else {
 		for i, word := range strings.Split(words[step], "+") {
 			if word == "outage" && r.Model != llmtest.Small {
 				return llmtest.Fail(llm.ClassUnavailable)
 			}
-			reply = call(reply, r, word, fmt.Sprintf("%s.%d.%d", words[0], step, i))
+			said = call(said, r, word, fmt.Sprintf("%s.%d.%d", words[0], step, i))
 		}
 	}
-	return reply
+	return said
 }
 
-func call(reply llmtest.Reply, r llmtest.Request, word, order string) llmtest.Reply {
+func call(said llmtest.Reply, r llmtest.Request, word, order string) llmtest.Reply {
 	clinic, _, _ := strings.Cut(order, "#")
 	for _, t := range r.Tools {
 		if target := agentID.Find(t.Schema); word == "agent" && target != nil {
-			return reply.And(t.Name, fmt.Sprintf(`{"agent_id":%q}`, target))
+			return said.And(t.Name, fmt.Sprintf(`{"agent_id":%q}`, target))
 		} else if word == "person" && target == nil && strings.HasPrefix(t.Name, "transfer") {
-			return reply.And(t.Name, `{"reason":"It needs a person."}`)
+			return said.And(t.Name, `{"reason":"It needs a person."}`)
 		} else if word == "remember" && t.Name == word {
-			return reply.And(t.Name, fmt.Sprintf(`{"text":%q}`, order))
+			return said.And(t.Name, fmt.Sprintf(`{"text":%q}`, order))
 		} else if ids := callID.FindAll(r.Body, -1); word == "withdraw" && t.Name == "withdraw_call" && ids != nil {
-			return reply.And(t.Name, fmt.Sprintf(`{"call_id":%q}`, bytes.Fields(ids[len(ids)-1])[2]))
+			return said.And(t.Name, fmt.Sprintf(`{"call_id":%q}`, bytes.Fields(ids[len(ids)-1])[2]))
 		}
 	}
 	switch {
@@ -219,13 +255,14 @@ func call(reply llmtest.Reply, r llmtest.Request, word, order string) llmtest.Re
 	case toolSorts[word] == nil:
 		word = "lookup"
 	}
-	return reply.And("http_"+word+"_"+clinic, fmt.Sprintf(`{"order":%q}`, order))
+	return said.And("http_"+word+"_"+clinic, fmt.Sprintf(`{"order":%q}`, order))
 }
 
 // serve is the clinics' systems, which echo their credential, and the company's webhook.
 func (w *world) serve(out http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	w.wantNoSecret("a request's body", string(body))
+	w.wantNobodyErased("a request to "+r.URL.Path, string(body))
 	var got struct {
 		webhook.Body
 		Order string `json:"order"`
