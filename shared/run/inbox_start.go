@@ -103,7 +103,7 @@ func (d *driver) prepareQueued(ctx context.Context) error {
 		}
 		return func() {}
 	})
-	if refusal, ok := AsRefusal(err); ok && lost == nil {
+	if refusal, ok := fault.AsRefusal(err); ok && lost == nil {
 		class := llm.ClassInvalidRequest
 		if errors.Is(err, fault.TierLimit) {
 			class = llm.ClassBudget

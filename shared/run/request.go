@@ -2,8 +2,6 @@ package run
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"strings"
 	"unicode"
@@ -11,6 +9,7 @@ import (
 
 	"bancada/shared/agent"
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ids"
 	"bancada/shared/base/runcontext"
 	"bancada/shared/base/timezone"
 	"bancada/shared/models"
@@ -74,8 +73,7 @@ type Options struct {
 // match is the same for requests whose messages may share a run.
 func (req Request) match() string {
 	options, _ := json.Marshal(req.Options) // Its raw values have been checked.
-	sum := sha256.Sum256(append(options, req.AgentID...))
-	return hex.EncodeToString(sum[:12])
+	return ids.Digest(append(options, req.AgentID...), 12)
 }
 
 // CheckMetadata refuses more than a run keeps. The limits are OpenAI's.

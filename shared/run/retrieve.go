@@ -75,7 +75,7 @@ func withTranscripts(text string, assets []llm.Asset) string {
 // retrieveAgain replaces the passages, which were found before anything had been transcribed.
 func (d *driver) retrieveAgain(ctx context.Context, s scope.Scope, agentID string, in *input, su *setup) error {
 	a, err := d.Agents.Runnable(ctx, s, agentID)
-	if _, gone := AsRefusal(err); gone {
+	if _, gone := fault.AsRefusal(err); gone {
 		return nil
 	} else if err != nil {
 		return err

@@ -41,6 +41,7 @@ import (
 	"bancada/shared/base/scope"
 	"bancada/shared/knowledge/retrieval"
 	"bancada/shared/models/llm"
+	"bancada/shared/platform/resource"
 )
 
 // Status is where a run stands.
@@ -247,5 +248,4 @@ func (r *Run) clone() *Run {
 	return &c
 }
 
-// now is the time as it is stored and shown.
-func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+func now() time.Time { return resource.Now() }

@@ -12,6 +12,7 @@ import (
 	"bancada/shared/base/ahead"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/sleep"
 	"bancada/shared/models/gateway"
 	"bancada/shared/models/llm"
 	"bancada/shared/platform/workflow"
@@ -146,10 +147,8 @@ func (e *Engine) storeOutcome(ctx context.Context, h *Head, c Call) (Call, error
 		if cancel(); err == nil || !passing || n == attempts {
 			return stored, err
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, workflow.Backoff(n)) != nil {
 			return stored, err
-		case <-time.After(workflow.Backoff(n)):
 		}
 	}
 }

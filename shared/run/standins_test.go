@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bancada/shared/base/ids"
+	"bancada/shared/base/sleep"
 	"bancada/shared/models/gateway"
 	"bancada/shared/models/llm"
 	"bancada/shared/platform"
@@ -123,15 +124,6 @@ func (w *world) observe(ops []store.Op) {
 	}
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}
-
 type modelStandIn struct {
 	asker
 	p *process
@@ -160,7 +152,7 @@ func (m modelStandIn) Ask(ctx context.Context, q gateway.Step) (gateway.Answer, 
 	if q.OnDelta != nil && answer.Message.Text() != "" {
 		q.OnDelta(llm.Delta{Text: "do"})
 	}
-	if err := sleep(ctx, thinks); err != nil || !m.p.survives() {
+	if err := sleep.For(ctx, thinks); err != nil || !m.p.survives() {
 		return gateway.Answer{}, errors.Join(err, errDead)
 	}
 	if q.OnDelta != nil && answer.Message.Text() != "" {
@@ -212,7 +204,7 @@ func (e *endpointStandIn) Do(ctx context.Context, t tool.Tool, c tool.Call) (too
 	w.mu.Unlock()
 
 	endpoint := dispatch.Builtin{Name: t.Name, Schema: t.Schema, Timeout: t.Timeout(), Run: func(ctx context.Context, _ tool.Call, _ tool.Arguments, _ json.RawMessage) (string, error) {
-		return cmp.Or(w.result, "ok"), sleep(ctx, w.takes[t.Name])
+		return cmp.Or(w.result, "ok"), sleep.For(ctx, w.takes[t.Name])
 	}}
 	result, err := dispatcher(w.ports, endpoint).Do(ctx, endpoint.Mount(nil), c)
 	if t.Callback && result.Status == tool.StatusComplete {

@@ -2,12 +2,11 @@ package run
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/journal"
 	"bancada/shared/platform/store"
@@ -41,8 +40,7 @@ func ofConversation(id string) journal.Section { return journal.Section{"convers
 
 // ofUser is one section for all tenants, which costs each run a single entry.
 func ofUser(id string) journal.Section {
-	sum := sha256.Sum256([]byte(id))
-	return journal.Section{"user", hex.EncodeToString(sum[:16])}
+	return journal.Section{"user", ids.Digest(id, 16)}
 }
 
 // replaying lists the runs of the tests that were made from a run.

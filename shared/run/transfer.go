@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"bancada/shared/base/fault"
@@ -81,7 +80,7 @@ func (d *driver) prepareTransfer(ctx context.Context, from *setup, agentID strin
 	if lost != nil {
 		return nil, lost
 	}
-	if refusal, ok := AsRefusal(err); ok {
+	if refusal, ok := fault.AsRefusal(err); ok {
 		// Only the code is told: the message could name the agent's model.
 		call.end(CallError, fmt.Sprintf("That agent cannot take the conversation (%s). Answer it yourself.", refusal.Code.Name))
 		return nil, nil
@@ -109,10 +108,4 @@ func (d *driver) prepareNext(ctx context.Context, s scope.Scope, agentID, query 
 		su.agent = next.participant()
 	}
 	return su, p, err
-}
-
-// AsRefusal returns err if trying again would not help.
-func AsRefusal(err error) (*fault.Error, bool) {
-	refusal, ok := errors.AsType[*fault.Error](err)
-	return refusal, ok && refusal.Code.Kind != fault.Internal && refusal.Code.Kind != fault.Transient
 }

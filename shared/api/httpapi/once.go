@@ -13,6 +13,7 @@ import (
 	"bancada/shared/base/fault"
 	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/sleep"
 	"bancada/shared/platform/blob"
 	"bancada/shared/platform/store"
 	"bancada/shared/tenancy/account"
@@ -115,12 +116,10 @@ func (e endpoint) claim(ctx context.Context, at store.Key, request string) (stor
 		case now.After(giveUp):
 			return held, fault.ServiceUnavailable.New("the first request with this Idempotency-Key is still running; try again")
 		default:
-			select {
-			case <-ctx.Done():
-				return held, ctx.Err()
-			case <-time.After(pause):
-				continue
+			if err := sleep.For(ctx, pause); err != nil {
+				return held, err
 			}
+			continue
 		}
 		if e.route.Once == Replay {
 			held.Value.BusyUntil = time.Now().Add(lease)

@@ -126,9 +126,8 @@ func (e endpoint) log(ctx context.Context, status int, took time.Duration, err e
 	level := slog.LevelInfo
 	attrs := []slog.Attr{slog.String("route", e.route.ID), slog.Int("status", status), slog.Int64("latency_ms", took.Milliseconds())}
 	if err != nil {
-		f := fault.From(err)
-		attrs = append(attrs, slog.String("error_code", f.Code.Name))
-		if (f.Code.Kind == fault.Internal || f.Code.Kind == fault.Transient) && ctx.Err() == nil {
+		attrs = append(attrs, slog.String("error_code", fault.From(err).Code.Name))
+		if _, refused := fault.AsRefusal(err); !refused && ctx.Err() == nil {
 			level, attrs = slog.LevelError, append(attrs, slog.String("error", err.Error()))
 		}
 	}

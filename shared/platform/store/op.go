@@ -1,10 +1,10 @@
 package store
 
 import (
-	"bytes"
 	"crypto/rand"
-	"encoding/json"
 	"time"
+
+	"bancada/shared/base/shape"
 )
 
 // Action is what an [Op] does.
@@ -52,11 +52,8 @@ type Op struct {
 
 // Put replaces an item with v as JSON.
 func Put(key Key, v any) Op {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false) // Escapes would make markup six times as large.
-	err := enc.Encode(v)
-	op := PutBytes(key, bytes.TrimSuffix(b.Bytes(), []byte("\n")))
+	data, err := shape.Marshal(v) // HTML escapes would make markup six times as large.
+	op := PutBytes(key, data)
 	op.err = err
 	return op
 }

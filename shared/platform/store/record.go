@@ -11,6 +11,7 @@ import (
 
 	"bancada/shared/base/cache"
 	"bancada/shared/base/fault"
+	"bancada/shared/base/sleep"
 )
 
 // Record is a decoded item, with the revision to write it back under.
@@ -112,10 +113,8 @@ func Retry(ctx context.Context, attempt func() error) error {
 			// The cause is not wrapped: an enclosing Retry must give up too.
 			return fault.ServiceUnavailable.New("too many concurrent changes to one resource; try again")
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(rand.N(time.Duration(n) * 5 * time.Millisecond)):
+		if err := sleep.For(ctx, rand.N(time.Duration(n)*5*time.Millisecond)); err != nil {
+			return err
 		}
 	}
 }

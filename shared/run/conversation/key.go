@@ -2,11 +2,10 @@ package conversation
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"time"
 
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/journal"
 	"bancada/shared/platform/store"
@@ -15,10 +14,7 @@ import (
 // A key is the caller's own name for a conversation. One item, named by a hash of the agent, the
 // user and the key, points to the conversation that has it now.
 
-func digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(scope.Join(parts...)))
-	return hex.EncodeToString(sum[:16])
-}
+func digest(parts ...string) string { return ids.Digest(scope.Join(parts...), 16) }
 
 func withKey(key string) journal.Section { return journal.Section{"key", digest(key)} }
 

@@ -142,11 +142,8 @@ func (g Gate) identify(ctx context.Context, key, requestID string) (Caller, erro
 	if at := e.Value.ExpiresAt; at != nil && !at.After(time.Now()) {
 		return Caller{}, fault.InvalidAPIKey.New("the API key expired at %s", at.UTC().Format(time.RFC3339))
 	}
-	reach := scope.Account(found.Value.Account)
+	reach := scope.Account(found.Value.Account).Under(e.Tenant)
 	known, err := g.tenants.Open(items, id, guess)
-	if e.Tenant != scope.AccountWide {
-		reach = reach.Narrow(e.Tenant)
-	}
 	if e.Tenant != remembered {
 		g.keyTenants.Put(hashed, e.Tenant, len(hashed)+len(e.Tenant))
 		known, err = g.tenants.Read(ctx, id, e.Tenant)

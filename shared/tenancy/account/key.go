@@ -3,8 +3,6 @@ package account
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 	"time"
 
@@ -139,10 +137,7 @@ type grant struct {
 }
 
 // hash needs no salt or stretching: a key is random, not chosen.
-func hash(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return hex.EncodeToString(sum[:])
-}
+func hash(key string) string { return ids.Digest(key, 32) }
 
 func hashKey(hash string) store.Key {
 	return store.Key{Table: store.Resources, Partition: scope.Join("key", hash), Sort: "key"}

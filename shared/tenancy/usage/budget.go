@@ -15,6 +15,7 @@ import (
 	"bancada/shared/base/fault"
 	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
+	"bancada/shared/base/sleep"
 	"bancada/shared/platform/store"
 )
 
@@ -165,10 +166,8 @@ func (r reservation) await(ctx context.Context) error {
 		}
 		err = cmp.Or(err, r.release(ctx))
 		for ; err == nil && !fits; pause = min(2*pause, maxPause) {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(pause/2 + rand.N(pause)):
+			if err := sleep.For(ctx, pause/2+rand.N(pause)); err != nil {
+				return err
 			}
 			fits, err = r.fits(ctx)
 		}

@@ -2,12 +2,11 @@ package vault
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/secret"
 )
@@ -105,6 +104,5 @@ func (v *Vault) platformKey(ctx context.Context, name string) (ProviderKey, erro
 	if value.Empty() {
 		return ProviderKey{}, nil
 	}
-	sum := sha256.Sum256([]byte(name + "\x00" + value.Reveal()))
-	return ProviderKey{value, FromPlatform, hex.EncodeToString(sum[:8]), version}, nil
+	return ProviderKey{value, FromPlatform, ids.Digest(name+"\x00"+value.Reveal(), 8), version}, nil
 }

@@ -3,7 +3,6 @@ package dispatch
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -54,7 +53,7 @@ func (a *attempt) RunBuiltin(ctx context.Context, config kind.Builtin) (tool.Res
 		a.sent.Store(true) // It was stopped part of the way through.
 		return tool.Result{}, err
 	}
-	if e, ok := errors.AsType[*fault.Error](err); ok && e.Code.Kind != fault.Internal && e.Code.Kind != fault.Transient {
+	if e, ok := fault.AsRefusal(err); ok {
 		return tool.Failure(tool.Code(e.Code.Name), "%s: %s", e.Code.Name, e.Message), nil
 	}
 	return tool.Result{}, err

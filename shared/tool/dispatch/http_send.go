@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"bancada/shared/base/sleep"
 	"bancada/shared/platform/egress"
 	"bancada/shared/platform/secret"
 	"bancada/shared/platform/telemetry"
@@ -74,12 +75,7 @@ func (a *attempt) retries(ctx context.Context, n int, answer reply, err error) b
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= wait {
 		return false
 	}
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return a.confirm(ctx) == nil
-	}
+	return sleep.For(ctx, wait) == nil && a.confirm(ctx) == nil
 }
 
 // follow sends the request, and what its redirects ask for within the origin.

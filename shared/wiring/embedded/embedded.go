@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"bancada/shared/base/sleep"
 	"bancada/shared/platform"
 	"bancada/shared/platform/blob/files"
 	"bancada/shared/platform/config"
@@ -80,12 +81,7 @@ func (f *Folder) Close() error { return f.DB.Close() }
 
 // Sweep frees the space of what has expired, once an hour, until ctx is done.
 func (f *Folder) Sweep(ctx context.Context) {
-	for wait := time.Minute; ; wait = time.Hour {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	for wait := time.Minute; sleep.For(ctx, wait) == nil; wait = time.Hour {
 		// A run can wait a week for a callback after its first blob is written.
 		cutoff := time.Now().Add(-f.Config.Retention - 8*24*time.Hour)
 		if err := errors.Join(f.DB.Sweep(ctx), f.Files.Sweep(cutoff)); err != nil && ctx.Err() == nil {

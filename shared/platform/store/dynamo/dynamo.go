@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"golang.org/x/sync/errgroup"
 
+	"bancada/shared/base/sleep"
 	"bancada/shared/platform/awscall"
 	"bancada/shared/platform/store"
 )
@@ -127,10 +128,8 @@ func (s *Store) batch(ctx context.Context, keys []store.Key) ([]store.Item, erro
 		if attempt == awscall.Attempts {
 			return nil, awscall.Unavailable(errors.New("get items: DynamoDB keeps leaving keys unprocessed"))
 		}
-		select {
-		case <-ctx.Done():
-			return nil, awscall.Fault("get items", ctx.Err())
-		case <-time.After(awscall.Delay(attempt)):
+		if err := sleep.For(ctx, awscall.Delay(attempt)); err != nil {
+			return nil, awscall.Fault("get items", err)
 		}
 	}
 }

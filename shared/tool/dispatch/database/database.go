@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"bancada/shared/base/scope"
+	"bancada/shared/base/shape"
 	"bancada/shared/platform/secret"
 	"bancada/shared/tool/kind"
 	"bancada/shared/tool/statement"
@@ -91,7 +92,7 @@ func (c *Client) Run(ctx context.Context, account scope.AccountID, q kind.Query,
 		// On SQL Server, which can only roll a write back, this is what makes one an error.
 		return "", Refusal{error: errors.New("the statement is not a query, and the tool is read-only; nothing was kept")}
 	}
-	text, err := encode(t)
+	text, err := shape.Marshal(t)
 	return string(text), err
 }
 

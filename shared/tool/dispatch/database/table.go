@@ -1,11 +1,12 @@
 package database
 
 import (
-	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"unicode/utf8"
+
+	"bancada/shared/base/shape"
 )
 
 const maxRows = 200
@@ -40,7 +41,7 @@ func (t *table) add(cells []any) error {
 	if t.Truncated = t.Truncated || len(t.Rows) == maxRows; t.Truncated {
 		return nil
 	}
-	row, err := encode(cells)
+	row, err := shape.Marshal(cells)
 	if err != nil {
 		return fmt.Errorf("encode a row: %w", err)
 	}
@@ -49,14 +50,6 @@ func (t *table) add(cells []any) error {
 		t.Rows = append(t.Rows, row)
 	}
 	return nil
-}
-
-func encode(v any) ([]byte, error) {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSpace(b.Bytes()), err
 }
 
 // literal keeps text that is JSON, such as a number with all its digits, as it is.
