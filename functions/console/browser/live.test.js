@@ -71,3 +71,12 @@ ui.scenario('an old conversation comes to the top with its next message, and is 
   await ui.gone('returns');
   assert.deepEqual(await people.allTextContents(), ['+55 11 90000-0009']);
 });
+
+ui.scenario('a queue that was throttled at every try comes back by itself', async (api) => {
+  await api.ask(await api.shopAgent(), 'Refund order 42.');
+  await ui.page.route('**/v1/approvals?*', (route) => route.fulfill({ status: 429, body: '{"message": "Too Many Requests"}' }));
+  await ui.signIn(api.key, '/approvals');
+  await ui.see('Too Many Requests');
+  await ui.page.unrouteAll();
+  await ui.see('http_refund');
+});

@@ -54,6 +54,10 @@ ui.scenario('every page of a busy account, also in Portuguese, dark on a phone, 
     `${tenant}?tab=users`,
   ]);
 
+  await ui.visit('/usage?by=tenant&show=runs');
+  await ui.page.locator('.bar [title$="sorriso · 4"]').waitFor();
+  await ui.inspect('full-usage-by-tenant');
+
   await ui.click('Português');
   await ui.control('English').waitFor();
   await tour('pt', ['/', ...details, '/documents', ...tabsOf(agent, 'tools')]);

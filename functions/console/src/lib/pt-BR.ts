@@ -886,7 +886,7 @@ export const ptBR = {
   Viewer: 'Leitor',
   'Voice note': 'Áudio',
   'Wait for more messages (ms)': 'Esperar por mais mensagens (ms)',
-  'Waiting for a person': 'Aguardando uma pessoa',
+  'Waiting for a person': 'Aguardando atendente',
   'Waiting for approval': 'Aguardando aprovação',
   Watch: 'Acompanhar',
   'Webhook URL': 'URL do webhook',

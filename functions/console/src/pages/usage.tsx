@@ -33,10 +33,9 @@ const groups: Record<string, { label: string; menu: string; filter?: string }> =
 
 const groupName = async (by: string, key: string) => (!key ? t('None') : by === 'agent' ? agentName(key) : key);
 
-/** The largest groups each get a colour, and the rest share the last. */
-async function report(by: string, measure: Measure, days: string[]) {
+/** The largest groups each get a colour, and the rest share the last. Rows are the largest first. */
+async function seriesOf(rows: API.Usage[], by: string, measure: Measure, days: string[]) {
   const usage = (params: API.Params<'/v1/usage'>) => loadUsage(days, { ...ofTenant(), ...params });
-  const rows = (await usage({ group_by: by })).sort((a, b) => measure.of(b) - measure.of(a));
   const keys = rows.map((row) => groupOf(row, by));
   const crowded = keys.length > colours;
   const top = crowded ? keys.filter(Boolean).slice(0, colours - 1) : keys;
@@ -59,7 +58,18 @@ async function report(by: string, measure: Measure, days: string[]) {
     const rest = [...whole].map(([day, all]) => [day, series.reduce((left, { values }) => left - (values.get(day) ?? 0), all)] as const);
     series.push({ name: t('Others'), values: new Map(rest) });
   }
-  return { rows, series };
+  return series;
+}
+
+/** It takes several reports, so the rest of the page does not wait for it. */
+function DailyChart({ rows, by, measure, days }: { rows: API.Usage[]; by: string; measure: Measure; days: string[] }) {
+  const title = dotted(measure.label, groups[by].menu);
+  const load = useLoad(() => seriesOf(rows, by, measure, days), [measure.label]);
+  return (
+    <Card title={title}>
+      <Await load={load}>{(series) => <Chart label={title} days={days} series={series} format={measure.format} />}</Await>
+    </Card>
+  );
 }
 
 const shownRows = 50;
@@ -69,8 +79,7 @@ export function UsagePage() {
   const by = query.by && Object.hasOwn(groups, query.by) ? query.by : 'agent';
   const measure = query.show && Object.hasOwn(measures, query.show) ? measures[query.show] : measures.cost;
   const days = lastDays(Math.min(90, Math.max(7, Number(query.days) || 30)));
-  const load = useLoad(() => report(by, measure, days), [by, measure.label, days[0], query.tenant]);
-  const title = dotted(measure.label, groups[by].menu);
+  const load = useLoad(() => loadUsage(days, { ...ofTenant(), group_by: by }), [by, days[0], query.tenant]);
   function name(row: API.Usage) {
     const key = groupOf(row, by);
     if (by === 'tenant') return <TenantTag of={{ tenant_external_id: key }} />;
@@ -84,7 +93,8 @@ export function UsagePage() {
         <MenuFilter name="days" label={t('Period')} choices={[30, 7, 90].map((n) => [String(n), t('Last {n} days', { n })])} />
       </Header>
       <Await load={load}>
-        {({ rows, series }) => {
+        {(report) => {
+          const rows = report.toSorted((a, b) => measure.of(b) - measure.of(a));
           if (rows.length === 0)
             return (
               <Card>
@@ -112,9 +122,7 @@ export function UsagePage() {
                   )}
                 </Notice>
               )}
-              <Card title={title}>
-                <Chart label={title} days={days} series={series} format={measure.format} />
-              </Card>
+              <DailyChart rows={rows} by={by} measure={measure} days={days} />
               <Table
                 rows={query.all ? rows : rows.slice(0, shownRows)}
                 rowKey={(row) => groupOf(row, by)}
