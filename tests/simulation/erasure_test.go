@@ -45,7 +45,15 @@ func (w *world) erase(c *chat, steps int) {
 func (w *world) followErasures() {
 	for _, c := range w.leavers {
 		var receipt string
-		if w.locked(func() { receipt = c.receipt }); receipt == "" || c.erased || w.Get("/v1/erasures/"+receipt).Str("status") != "completed" {
+		if w.locked(func() { receipt = c.receipt }); receipt == "" || c.erased {
+			continue
+		}
+		status := w.Get("/v1/erasures/" + receipt).Str("status")
+		if status == "failed" { // The process died three times in one of its steps, so the company asks again.
+			w.saw("erasure failed")
+			w.locked(func() { c.receipt, w.retries = "", append(w.retries, func() { w.erase(c, 0) }) })
+		}
+		if status != "completed" {
 			continue
 		}
 		w.saw("erasure " + string(c.way))

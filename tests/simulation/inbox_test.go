@@ -92,9 +92,9 @@ func (w *world) sendNext(c *chat, text string) {
 		case r.Status/100 == 2 && c.way != byWhatsApp:
 			w.answered[r.ID()] = answer{r.Status, c.id}
 			fallthrough
-		case r.Status/100 == 2 || r.At("recorded") == true:
+		case r.Status/100 == 2 || r.At("recorded") == true || r.At("class") != nil: // A repeat may find that its run has failed.
 			c.accepted = append(c.accepted, text)
-		case r.At("limit_of") == nil && r.At("class") == nil:
+		case r.At("limit_of") == nil:
 			w.t.Errorf("a queued message got %s", r)
 		}
 		if c.unsent = c.unsent[1:]; len(c.unsent) > 0 {
