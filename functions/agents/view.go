@@ -3,11 +3,11 @@ package agents
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"bancada/shared/agent"
 	"bancada/shared/api/httpapi"
+	"bancada/shared/base/ahead"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/shape"
 	"bancada/shared/knowledge/retrieval"
@@ -45,9 +45,7 @@ type pendingMonths func() (map[string]usage.Month, error)
 
 // months starts reading agents' usage. Its result must be called.
 func (a api) months(ctx context.Context, c account.Caller, ids ...string) pendingMonths {
-	read := sync.OnceValues(func() (map[string]usage.Month, error) { return usage.Months(ctx, a.store, c.Account.ID, ids...) })
-	go read() //nolint:errcheck // The caller's own call gets the error.
-	return read
+	return ahead.Start(func() (map[string]usage.Month, error) { return usage.Months(ctx, a.store, c.Account.ID, ids...) })
 }
 
 // show returns agents as c may see them. months may be nil.

@@ -5,7 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
+
+	"bancada/shared/base/ahead"
 )
 
 // placedSheet is a sheet that holds vectors of a search's documents.
@@ -133,16 +134,13 @@ func (c *searchSpace) compare(ctx context.Context, snapshots []*snapshot, space 
 	if found.Gaps = c.gaps(snapshots, space, sheets); len(sheets) == 0 {
 		return nil, nil
 	}
-	var queries [][]float32
-	var embedErr error
-	var embedding sync.WaitGroup
-	embedding.Go(func() { queries, embedErr = embed() })
+	embedded := ahead.Start(embed)
 	parts := make([]part, len(sheets))
 	for i, s := range sheets {
 		parts[i] = s.rows
 	}
 	rows, err := load(ctx, parts, decodeAsStored[[]byte])
-	embedding.Wait()
+	queries, embedErr := embedded()
 	if errors.As(embedErr, &found.Failure) {
 		return nil, err
 	}
