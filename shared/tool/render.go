@@ -79,14 +79,13 @@ func (r Request) Render(in Inputs) (Rendered, error) {
 	w.Method = cmp.Or(r.Method, http.MethodPost)
 	origin, path, query := splitURL(r.URL)
 	fixed := r.fixedParams()
-	loose := w.loose(fixed)
 
 	target := origin + w.path(path)
-	if rawQuery := w.query(query, fixed, loose); rawQuery != "" {
+	if rawQuery := w.query(query, fixed); rawQuery != "" {
 		target += "?" + rawQuery
 	}
 	out := Rendered{Method: w.Method, Header: w.headers()}
-	w.body(&out, loose)
+	w.body(&out, fixed)
 	var err error
 	if out.URL, err = url.Parse(target); err != nil {
 		w.fail("the tool's URL is not valid")

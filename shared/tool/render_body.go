@@ -10,18 +10,20 @@ import (
 	"bancada/shared/base/ordered"
 )
 
-func (w *renderer) body(out *Rendered, loose ordered.Object) {
+func (w *renderer) body(out *Rendered, fixed []string) {
 	written, err := w.parseBody()
 	if err != nil {
 		w.fail("the tool's body is not valid JSON")
 	}
-	var v any = loose
+	var v any
 	present := w.takesBody()
 	text, _ := written.(string)
 	if w.BodyFormat == FormatXML {
 		present = true
 	} else if written != nil {
 		v, present = w.fill(written)
+	} else if present {
+		v = w.loose(fixed)
 	}
 	if !present {
 		return

@@ -171,7 +171,7 @@ func (w *renderer) memberParams(members ordered.Object, taken []string) []param 
 	return params
 }
 
-func (w *renderer) query(written template, fixed []string, loose ordered.Object) string {
+func (w *renderer) query(written template, fixed []string) string {
 	var pairs []string
 	auth := w.authParam()
 	add := func(params []param) {
@@ -192,7 +192,7 @@ func (w *renderer) query(written template, fixed []string, loose ordered.Object)
 	}
 	add(w.templateParams(w.Query, w.QueryStyles, fixed))
 	if !w.takesBody() {
-		add(w.memberParams(loose, fixed))
+		add(w.memberParams(w.loose(fixed), fixed))
 	}
 	if auth != "" {
 		pairs = append(pairs, param{auth, escapeQuery(w.in.Secrets[w.Auth.Secret].Reveal())}.String())

@@ -112,10 +112,10 @@ func TestTheSignatureVectorsAreWhatTheServerSigns(t *testing.T) {
 	testtools.Must(t, err)
 	hash := func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }
 	for _, r := range v.Requests {
-		var c signature.Claims
-		_, err := jwt.ParseWithClaims(r.Signature, &c, func(*jwt.Token) (any, error) { return ed25519.PublicKey(key), nil },
+		c := jwt.MapClaims{}
+		_, err := jwt.ParseWithClaims(r.Signature, c, func(*jwt.Token) (any, error) { return ed25519.PublicKey(key), nil },
 			jwt.WithValidMethods([]string{"EdDSA"}), jwt.WithIssuer(v.URL+"/accounts/"+v.AccountID), jwt.WithAudience(v.Origin))
-		accepted := err == nil && c.Method == r.Method && c.TargetSHA256 == hash(r.Target) && c.BodySHA256 == hash(r.Body)
+		accepted := err == nil && c["method"] == r.Method && c["target_sha256"] == hash(r.Target) && c["body_sha256"] == hash(r.Body)
 		if accepted == (r.Kind == "refused") {
 			t.Errorf("%s is of the kind %s, and Go accepts it: %t (%v)", r.Name, r.Kind, accepted, err)
 		}

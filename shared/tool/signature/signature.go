@@ -7,12 +7,11 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
-
-	"github.com/golang-jwt/jwt/v5"
 
 	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
@@ -41,10 +40,11 @@ type Identity struct {
 // Scope returns the reach of the identity's tenant.
 func (id Identity) Scope() scope.Scope { return scope.Tenant(id.Account, id.Tenant) }
 
-// Claims is the JWT's payload.
-type Claims struct {
-	jwt.RegisteredClaims
-	// Origin hides the embedded audience, which would be written as a list.
+// claims is the JWT's payload.
+type claims struct {
+	Issuer       string `json:"iss"`
+	ExpiresAt    int64  `json:"exp"`
+	IssuedAt     int64  `json:"iat"`
 	Origin       string `json:"aud"`
 	Method       string `json:"method"`
 	TargetSHA256 string `json:"target_sha256"`
@@ -52,9 +52,6 @@ type Claims struct {
 	Identity
 	ToolCallID string `json:"tool_call_id,omitempty"`
 }
-
-// GetAudience lets a JWT parser check Origin.
-func (c Claims) GetAudience() (jwt.ClaimStrings, error) { return jwt.ClaimStrings{c.Origin}, nil }
 
 // Key is a public key as a JWK.
 type Key struct {
@@ -81,6 +78,8 @@ type keyPair struct {
 	root    secret.Secret
 	private ed25519.PrivateKey
 	public  Key
+	// header is the first part of every token, with its dot.
+	header string
 }
 
 // New does no I/O.
@@ -94,39 +93,39 @@ func (s *Signer) Sign(ctx context.Context, req *http.Request, body []byte, publi
 		return err
 	}
 	now := time.Now()
-	token := jwt.NewWithClaims(jwt.SigningMethodEdDSA, Claims{
-		RegisteredClaims: jwt.RegisteredClaims{
-			Issuer:    publicURL + "/accounts/" + string(id.Account),
-			IssuedAt:  jwt.NewNumericDate(now),
-			ExpiresAt: jwt.NewNumericDate(now.Add(Lifetime)),
-		},
+	signed := pair.token(claims{
+		Issuer:       publicURL + "/accounts/" + string(id.Account),
+		IssuedAt:     now.Unix(),
+		ExpiresAt:    now.Add(Lifetime).Unix(),
 		Origin:       egress.Origin(req.URL),
 		Method:       req.Method,
-		TargetSHA256: digest([]byte(req.URL.RequestURI())),
-		BodySHA256:   digest(body),
+		TargetSHA256: ids.Digest(req.URL.RequestURI(), sha256.Size),
+		BodySHA256:   ids.Digest(body, sha256.Size),
 		Identity:     id,
 		ToolCallID:   callID,
 	})
-	token.Header["kid"] = pair.public.ID
-	signed, err := token.SignedString(pair.private)
-	if err != nil {
-		return fmt.Errorf("sign the request: %w", err)
-	}
 	for _, h := range [...]struct{ name, value string }{
 		{Header, signed},
-		{"X-Account-ID", string(id.Account)},
-		{"X-Tenant-External-ID", string(id.Tenant)},
-		{"X-Agent-ID", id.AgentID},
-		{"X-User-ID", id.UserID},
-		{"X-Session-ID", id.SessionID},
-		{"X-Stream-ID", id.StreamID},
-		{"X-Tool-Call-ID", callID},
+		{"X-Account-Id", string(id.Account)},
+		{"X-Tenant-External-Id", string(id.Tenant)},
+		{"X-Agent-Id", id.AgentID},
+		{"X-User-Id", id.UserID},
+		{"X-Session-Id", id.SessionID},
+		{"X-Stream-Id", id.StreamID},
+		{"X-Tool-Call-Id", callID},
 	} {
 		if req.Header.Del(h.name); h.value != "" {
 			req.Header.Set(h.name, h.value)
 		}
 	}
 	return nil
+}
+
+// token writes the JWT itself, since a library's general way takes half as long again as the signing.
+func (p *keyPair) token(c claims) string {
+	payload, _ := json.Marshal(c) // It holds only text and numbers.
+	text := base64.RawURLEncoding.AppendEncode(append(make([]byte, 0, 1024), p.header...), payload)
+	return string(base64.RawURLEncoding.AppendEncode(append(text, '.'), ed25519.Sign(p.private, text)))
 }
 
 // KeySet returns the keys that verify this deployment's signatures.
@@ -153,10 +152,9 @@ func (s *Signer) keys(ctx context.Context) (*keyPair, error) {
 	private := ed25519.NewKeyFromSeed(seed)
 	x := base64.RawURLEncoding.EncodeToString(private[ed25519.SeedSize:])
 	thumbprint := sha256.Sum256([]byte(`{"crv":"Ed25519","kty":"OKP","x":"` + x + `"}`)) // RFC 7638
-	pair := &keyPair{root, private, Key{
-		Type: "OKP", Curve: "Ed25519", X: x, Use: "sig", Algorithm: "EdDSA",
-		ID: base64.RawURLEncoding.EncodeToString(thumbprint[:]),
-	}}
+	public := Key{Type: "OKP", Curve: "Ed25519", X: x, Use: "sig", Algorithm: "EdDSA", ID: base64.RawURLEncoding.EncodeToString(thumbprint[:])}
+	header := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"EdDSA","kid":"` + public.ID + `","typ":"JWT"}`))
+	pair := &keyPair{root, private, public, header + "."}
 	s.pair.Store(pair)
 	return pair, nil
 }
