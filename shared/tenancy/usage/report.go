@@ -51,7 +51,7 @@ func Report(ctx context.Context, s store.Store, sc scope.Scope, q Question) ([]R
 		if sums[g] == nil {
 			sums[g] = &Totals{}
 		}
-		if sums[g].add(r.counters()); r.Version == Test {
+		if sums[g].addTotals(&r.Totals); r.Version == Test {
 			sums[g].TestRuns, sums[g].TestCost = sums[g].TestRuns+r.Runs, sums[g].TestCost+r.Cost
 		}
 	}

@@ -70,27 +70,39 @@ type Totals struct {
 	TestCost Money `json:"-"`
 }
 
-// fields names the counters as they are stored.
-func (t *Totals) fields() map[string]*int64 {
-	return map[string]*int64{
-		"runs": &t.Runs, "input_tokens": &t.InputTokens, "cached_tokens": &t.CachedTokens,
-		"output_tokens": &t.OutputTokens, "images": &t.Images, "cost_nano_usd": (*int64)(&t.Cost),
-		"unpriced_runs": &t.UnpricedRuns, "unpriced_images": &t.UnpricedImages,
-		"failures": &t.Failures, "handoffs": &t.Handoffs, "ratings_up": &t.RatingsUp, "ratings_down": &t.RatingsDown, "model_ms": &t.ModelMS,
+type field struct {
+	name  string
+	value *int64
+}
+
+// fields names the counters as they are stored. It is an array, since a report asks for it with every bucket.
+func (t *Totals) fields() [13]field {
+	return [...]field{
+		{"runs", &t.Runs}, {"input_tokens", &t.InputTokens}, {"cached_tokens", &t.CachedTokens},
+		{"output_tokens", &t.OutputTokens}, {"images", &t.Images}, {"cost_nano_usd", (*int64)(&t.Cost)},
+		{"unpriced_runs", &t.UnpricedRuns}, {"unpriced_images", &t.UnpricedImages}, {"failures", &t.Failures}, {"handoffs", &t.Handoffs},
+		{"ratings_up", &t.RatingsUp}, {"ratings_down", &t.RatingsDown}, {"model_ms", &t.ModelMS},
 	}
 }
 
 func (t *Totals) add(counters map[string]int64) {
-	for name, field := range t.fields() {
-		*field += counters[name]
+	for _, f := range t.fields() {
+		*f.value += counters[f.name]
+	}
+}
+
+func (t *Totals) addTotals(more *Totals) {
+	theirs := more.fields()
+	for i, f := range t.fields() {
+		*f.value += *theirs[i].value
 	}
 }
 
 func (t *Totals) counters() map[string]int64 {
 	counters := map[string]int64{}
-	for name, field := range t.fields() {
-		if *field != 0 {
-			counters[name] = *field
+	for _, f := range t.fields() {
+		if *f.value != 0 {
+			counters[f.name] = *f.value
 		}
 	}
 	return counters

@@ -3,9 +3,10 @@ package bolt
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"bancada/shared/platform/store"
 )
@@ -30,7 +31,7 @@ func encodeItem(item store.Item) ([]byte, error) {
 	var counters []byte
 	if len(item.Counters) > 0 {
 		var err error
-		if counters, err = json.Marshal(item.Counters); err != nil {
+		if counters, err = json.Marshal(item.Counters, json.Deterministic(true)); err != nil {
 			return nil, err
 		}
 	}
