@@ -79,11 +79,12 @@ func (d *driver) askModel(ctx context.Context, su *setup, sent *transcript, s *s
 	if !d.run.Supervised && s.Given == nil {
 		var shared parts
 		s.Given, shared = su.split(d.run)
-		until := d.run.Expires
-		tasks = append(tasks, func(ctx context.Context) func() {
-			d.keepParts(ctx, question.Scope, shared, until)
-			return func() {}
-		})
+		if keys, until := d.unchecked(question.Scope, shared), d.run.Expires; len(keys) > 0 {
+			tasks = append(tasks, func(ctx context.Context) func() {
+				d.keepParts(ctx, question.Scope, shared, keys, until)
+				return func() {}
+			})
+		}
 	}
 	lost := d.during(ctx, tasks...)
 	d.alertBudget(ctx)

@@ -107,18 +107,19 @@ func (su *setup) split(r *Run) (*given, parts) {
 // recheckParts is how long a process trusts that a part is stored. Erasing its tenant removes it.
 const recheckParts = time.Minute
 
-// keepParts stores the parts that would not last as long as a run. It goes on beside the model's
-// answer, so it adds no round trip, and a failure costs only the showing of the prompt.
-func (e *Engine) keepParts(ctx context.Context, s scope.Scope, shared parts, until time.Time) {
-	keys := make([]store.Key, 0, len(shared))
+// unchecked returns the keys of the parts that this process has not lately seen stored.
+func (e *Engine) unchecked(s scope.Scope, shared parts) (keys []store.Key) {
 	for hash := range shared {
 		if at, _ := e.keptParts.Get(partKey(s, hash)); time.Since(at) > recheckParts {
 			keys = append(keys, partKey(s, hash))
 		}
 	}
-	if len(keys) == 0 {
-		return
-	}
+	return keys
+}
+
+// keepParts stores the parts that would not last as long as a run. It goes on beside the model's
+// answer, so it adds no round trip, and a failure costs only the showing of the prompt.
+func (e *Engine) keepParts(ctx context.Context, s scope.Scope, shared parts, keys []store.Key, until time.Time) {
 	kept, err := e.Journal.Store.BatchGet(ctx, keys...)
 	// One write each: transactions that put the same item would cancel each other.
 	var writes errgroup.Group

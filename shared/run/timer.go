@@ -92,7 +92,8 @@ func (e *Engine) stepTimer(ctx context.Context, job workflow.Job) (workflow.Plan
 	}
 	ctx, cancel := beforeDeadline(ctx)
 	defer cancel()
-	return workflow.Plan{}, d.drive(ctx, false)
+	err = d.drive(ctx, false)
+	return workflow.Plan{Done: d.run.finished()}, err
 }
 
 // seeToJob starts the job of a run that nobody drives, or wakes it if it has missed something.
