@@ -52,7 +52,7 @@ func (w *world) retry() {
 	}
 }
 
-var words = []string{"lookup", "charge", "charge", "export", "payout", "refund", "refund", "render", "outage", "agent", "stray", "withdraw", "remember"}
+var words = []string{"lookup", "charge", "charge", "export", "payout", "refund", "refund", "render", "outage", "agent", "agent", "stray", "withdraw", "remember"}
 
 // newMarker returns the start of a question.
 func (w *world) newMarker(p *person) string {
@@ -150,6 +150,7 @@ func (w *world) takeOver() {
 
 // handBack has an attendant answer each conversation that a person holds, and then hand it back.
 func (w *world) handBack() {
+	w.pass(0) // So that the process does not die under the list.
 	for _, id := range w.Get("/v1/conversations?status=human").Want(200).Each("data", "id") {
 		w.questions++
 		path, words := "/v1/conversations/"+id, fmt.Sprint("Attendant ", w.questions)

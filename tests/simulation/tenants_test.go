@@ -61,8 +61,8 @@ func (w *world) suspend() {
 	clinic := pick(w, clinics)
 	w.change(http.MethodPatch, "/v1/tenants/"+clinic, M{"status": "suspended"})
 	since := time.Now()
-	w.meanwhile()
 	w.keys[clinic].Get("/v1/runs").Fails(403, "TENANT_SUSPENDED")
+	w.meanwhile()
 	for _, r := range w.runs {
 		if *r.Tenant == clinic && r.CreatedAt.After(since) && len(r.Steps) > 0 {
 			w.t.Errorf("run %s began and went on while %s was suspended", r.ID, clinic)
