@@ -275,6 +275,29 @@ func TestTheWebhookIsToldOnceOfEachAnswerThatMayNotHaveArrived(t *testing.T) {
 	equal(t, next(), "north, whatsapp:BR.1001, Re: Três, unknown")
 }
 
+func TestAFileThatIsStillBeingFetchedIsErasedWithItsSender(t *testing.T) {
+	f, began, erased := newFixture(t), make(chan struct{}, 10), make(chan struct{})
+	f.vendor.Upload("notes", "text/plain", []byte("Glicose 92"))
+	f.vendor.BeforeDownload(func() {
+		began <- struct{}{}
+		select {
+		case <-erased:
+		case <-t.Context().Done():
+		}
+	})
+	f.changes(ana.Sends(number, "a", 1, `"type":"document","document":{"id":"notes","mime_type":"text/plain"}`))
+	f.until("the download", func() bool { return len(began) > 0 })
+	receipt := "/v1/erasures/" + f.Delete("/v1/users/whatsapp:"+ana.UserID+"?tenant_external_id=north").Want(202).ID()
+	f.until("the erasure", func() bool { return f.Get(receipt).Str("status") == "completed" })
+	close(erased)
+	f.ask(channeltest.Person{Phone: "5511987650002"}, "Oi") // The file's worker has less left to do than this takes.
+	for name, item := range f.Contents() {
+		if strings.Contains(item, "Glicose") || strings.Contains(item, ana.UserID) {
+			t.Errorf("%s holds %.300s", name, item)
+		}
+	}
+}
+
 func TestAFloodIsRecordedAndToldOnceToSlowDown(t *testing.T) {
 	simulate(t, nil, func(f *fixture) {
 		for range 40 {

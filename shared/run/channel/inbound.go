@@ -53,18 +53,17 @@ func (w *Worker) receive(ctx context.Context, s scope.Scope, r store.Record[inco
 		r.Rev = op.Rev
 		return w.Journal.Commit(ctx, op)
 	}
-	claim := claimTime
-	if in.Tries++; in.Event.File != nil {
-		claim += fetchTime
-	}
-	if err := keep(ctx, claim); err != nil {
-		return time.Time{}, err
-	}
-	done := store.Delete(r.Key).IfRev(r.Rev)
-	if in.Event.What == report {
-		err = d.applyReport(ctx, *in, done)
+	if in.Tries++; in.Event.What == report { // Two workers may apply one at once, so it needs no claim.
+		err = d.applyReport(ctx, *in, store.Delete(r.Key))
 	} else {
-		err = w.pass(ctx, d, *in, done)
+		claim := claimTime
+		if in.Event.File != nil {
+			claim += fetchTime
+		}
+		if err := keep(ctx, claim); err != nil {
+			return time.Time{}, err
+		}
+		err = w.pass(ctx, d, *in, store.Delete(r.Key).IfRev(r.Rev))
 	}
 	if err == nil || errors.Is(err, store.ErrConflict) {
 		return time.Time{}, err
@@ -107,7 +106,7 @@ func (w *Worker) pass(ctx context.Context, d desk, in incoming, done store.Op) e
 		return record(new(CannotRead))
 	}
 
-	err = w.ask(ctx, d, in, c, Heard{AgentID: d.channel.Value.AgentID, ConversationID: c.ID, UserID: p.UserID, Text: text, PublicURL: d.channel.Value.PublicURL})
+	err = w.ask(ctx, d, in, done.Key, c, Heard{AgentID: d.channel.Value.AgentID, ConversationID: c.ID, UserID: p.UserID, Text: text, PublicURL: d.channel.Value.PublicURL})
 	if err == nil || errors.Is(err, fault.ConversationHandedOff) {
 		if e.ID == "" {
 			return w.Journal.Store.Write(ctx, done)
@@ -178,8 +177,8 @@ func (d desk) arrive(ctx context.Context, in incoming) (p person, c conversation
 	return p, c, err
 }
 
-// ask shows that an answer is coming, fetches the message's file, and queues the message.
-func (w *Worker) ask(ctx context.Context, d desk, in incoming, c conversation.Conversation, h Heard) error {
+// ask shows that an answer is coming, fetches the message's file, and queues the message. place is where it waits.
+func (w *Worker) ask(ctx context.Context, d desk, in incoming, place store.Key, c conversation.Conversation, h Heard) error {
 	owner, err := w.Accounts.Get(ctx, d.scope.AccountID())
 	if err != nil {
 		return err
@@ -204,6 +203,12 @@ func (w *Worker) ask(ctx context.Context, d desk, in incoming, c conversation.Co
 		defer w.fetching.Release(1)
 		h.MediaType, h.Filename = f.MediaType, f.Name
 		if h.Data, err = d.vendor.fetch(fetching, l, *f); err != nil {
+			return err
+		}
+		// A download can outlast its sender's erasure, which would then miss the stored file.
+		if _, err := w.Journal.Store.Get(ctx, place); errors.Is(err, store.ErrNotFound) {
+			return store.ErrConflict
+		} else if err != nil {
 			return err
 		}
 	}

@@ -70,6 +70,7 @@ type Server struct {
 	typing          int
 	webhook, secret string
 	decide          func(Message) Fate
+	beforeDownload  func()
 }
 
 // New starts a stand-in that ends with the test.
@@ -132,6 +133,13 @@ func (s *Server) Upload(id, mediaType string, data []byte) {
 	s.files[id] = file{mediaType, data}
 }
 
+// BeforeDownload holds up each download until f has returned. f must not use the stand-in.
+func (s *Server) BeforeDownload(f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.beforeDownload = f
+}
+
 // CloseWindows lets WhatsApp's 24 hours pass for everybody.
 func (s *Server) CloseWindows() {
 	s.mu.Lock()
@@ -186,6 +194,9 @@ func (s *Server) download(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		http.NotFound(w, r)
 		return
+	}
+	if s.beforeDownload != nil {
+		s.beforeDownload()
 	}
 	w.Header().Set("Content-Type", f.mediaType)
 	_, _ = w.Write(f.data) // A caller that has gone finds out by itself.
