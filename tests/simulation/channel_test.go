@@ -38,6 +38,7 @@ func (w *world) openChannels() {
 
 // deliver posts a message as Meta does, and keeps it for a repeat.
 func (w *world) deliver(c *chat, text string, then func(reply)) {
+	w.onWhatsApp = true
 	fields := fmt.Sprintf(`"type":"text","text":{"body":%q}`, text)
 	if strings.Contains(text, "lookup") {
 		fields = fmt.Sprintf(`"type":"image","image":{"id":"photo","mime_type":"image/png","caption":%q}`, text)

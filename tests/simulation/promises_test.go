@@ -138,7 +138,10 @@ func neverSent(c run.CallView) bool {
 // readRuns reads as far back as some run may have changed.
 func (w *world) readRuns() {
 	// A run's id is made a little before the run is stored, and for a message that is tried again long before.
-	since := w.lastRead.Add(-2 * time.Minute)
+	since := w.lastRead.Add(-time.Minute)
+	if w.onWhatsApp { // After a crash, a file's download is left alone for over a minute.
+		since = since.Add(-time.Minute)
+	}
 	if open := w.unfinished(); len(open) > 0 && open[0].CreatedAt.Before(since) {
 		since = open[0].CreatedAt
 	}

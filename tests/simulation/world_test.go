@@ -63,10 +63,10 @@ type world struct {
 	agent     string
 	chatAgent string
 	// chats go on, and leavers have asked to be forgotten. leaving has the user_ids whose erasure has been requested.
-	chats, leavers []*chat
-	leaving        map[string]bool
-	budget         float64
-	limited        bool
+	chats, leavers      []*chat
+	leaving             map[string]bool
+	budget              float64
+	limited, onWhatsApp bool
 	// keys and their keyIDs are the clinics'. tools has each tool's id by its name.
 	keys          map[string]*client
 	keyIDs, tools map[string]string
