@@ -19,12 +19,7 @@ const (
 
 // flood times one tenant's queries alone, and beside another tenant that floods. Both ask the same
 // agent with the same key, as a company's server does.
-func (b bench) flood(ctx context.Context) error {
-	d, err := b.startBancada(ctx, bancadaPort)
-	if err != nil {
-		return err
-	}
-	defer d.stop()
+func (b bench) flood(ctx context.Context, d *deployment) error {
 	agent, agentErr := d.addAgent(ctx, "")
 	_, limitErr := d.request(http.MethodPut, "/v1/tenants/loud", fmt.Sprintf(`{"limits":{"requests_per_minute":%d}}`, floodLimit), "").send(ctx)
 	if err := errors.Join(agentErr, limitErr); err != nil {

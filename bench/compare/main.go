@@ -57,7 +57,10 @@ func (b bench) run(only []string) (err error) {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"mcp", b.besideToolbox}, {"chat", b.besidePortkey}, {"growth", b.growth}, {"waiting", b.waiting}, {"flood", b.flood}, {"worst", b.worst}} {
+	}{
+		{"mcp", b.withBancada(b.besideToolbox)}, {"chat", b.withBancada(b.besidePortkey)},
+		{"growth", b.growth}, {"waiting", b.waiting}, {"flood", b.withBancada(b.flood)}, {"worst", b.worst},
+	} {
 		if len(only) == 0 || slices.Contains(only, part.name) {
 			if err := part.run(ctx); err != nil {
 				return fmt.Errorf("%s: %w", part.name, err)

@@ -25,7 +25,19 @@ func chat(model string) string {
 	return fmt.Sprintf(`{"model":%q,"messages":[{"role":"user","content":"hi"}]}`, model)
 }
 
-func (b bench) besideToolbox(ctx context.Context) error {
+// withBancada gives a measurement a server of its own.
+func (b bench) withBancada(measure func(context.Context, *deployment) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		d, err := b.startBancada(ctx, bancadaPort)
+		if err != nil {
+			return err
+		}
+		defer d.stop()
+		return measure(ctx, d)
+	}
+}
+
+func (b bench) besideToolbox(ctx context.Context, d *deployment) error {
 	config := filepath.Join(b.dir, "tools.yaml")
 	err := os.WriteFile(config, fmt.Appendf(nil, `{kind: source, name: shop, type: http, baseUrl: %q, allowedIpRanges: [127.0.0.1/32]}
 ---
@@ -50,11 +62,6 @@ bodyParams: [{name: id, type: string, description: Order id.}]
 		return err
 	}
 	defer peer.stop()
-	d, err := b.startBancada(ctx, bancadaPort)
-	if err != nil {
-		return err
-	}
-	defer d.stop()
 	if err := d.addTool(ctx, "http_get_order"); err != nil {
 		return err
 	}
@@ -64,17 +71,12 @@ bodyParams: [{name: id, type: string, description: Order id.}]
 		&side{name: "MCP Toolbox", process: peer, request: request{http.MethodPost, peer.url + "/mcp", nil, toolCall("get_order"), order}})
 }
 
-func (b bench) besidePortkey(ctx context.Context) error {
+func (b bench) besidePortkey(ctx context.Context, d *deployment) error {
 	peer, err := b.start(ctx, peerPort, nil, "node", filepath.Join(b.peers, "@portkey-ai", "gateway", "build", "start-server.js"), fmt.Sprint("--port=", peerPort), "--headless")
 	if err != nil {
 		return err
 	}
 	defer peer.stop()
-	d, err := b.startBancada(ctx, bancadaPort)
-	if err != nil {
-		return err
-	}
-	defer d.stop()
 	agent, err := d.addAgent(ctx, "")
 	if err != nil {
 		return err

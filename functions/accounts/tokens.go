@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
-	"unicode"
 
 	"bancada/shared/api/httpapi"
 	"bancada/shared/base/fault"
@@ -52,10 +50,7 @@ func (req UserTokenRequest) token() (account.Token, error) {
 		}
 		t.Origins = append(t.Origins, origin)
 	}
-	if strings.ContainsFunc(req.UserID, unicode.IsControl) || strings.TrimSpace(req.UserID) != req.UserID {
-		return t, fault.ValidationFailed.Field("user_id", "must be text with no control characters or surrounding spaces")
-	}
-	return t, req.Context.Check()
+	return t, cmp.Or(scope.CheckID("user_id", req.UserID), req.Context.Check())
 }
 
 func (a api) createToken(ctx context.Context, c account.Caller, in struct{ Body UserTokenRequest }) (UserToken, error) {

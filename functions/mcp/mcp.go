@@ -4,6 +4,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -11,8 +12,6 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
-	"strings"
-	"unicode"
 
 	"bancada/shared/agent"
 	"bancada/shared/api/httpapi"
@@ -137,11 +136,8 @@ func (h routes) admit(ctx context.Context, c account.Caller, agentID string, as 
 
 // serve answers one request. agentID is empty for the account's own tools.
 func (h routes) serve(ctx context.Context, c account.Caller, in input, agentID string, t tenant.Tenant, mount func(scope.Scope, string) ([]tool.Tool, error)) (reply, error) {
-	if err := h.checkOrigin(ctx, in.Request.Header.Get("Origin")); err != nil {
+	if err := cmp.Or(h.checkOrigin(ctx, in.Request.Header.Get("Origin")), scope.CheckID("user_id", in.UserID)); err != nil {
 		return reply{}, err
-	}
-	if strings.ContainsFunc(in.UserID, unicode.IsControl) {
-		return reply{}, fault.ValidationFailed.Field("user_id", "must not hold control characters")
 	}
 	if depth := shape.Depth(in.Body.Data); depth > shape.MaxDepth {
 		return reply{}, fault.ValidationFailed.New("the body nests %d levels deep, over the limit of %d", depth, shape.MaxDepth)

@@ -122,6 +122,7 @@ func TestWhatIsOffered(t *testing.T) {
 	for _, name := range append(slices.Collect(maps.Keys(hidden)), "", strings.Repeat("x", 5000)) {
 		call(acme, "/v1/mcp", name, `{"id":1}`).Has(unknownTool)
 	}
+	acme.Post("/v1/mcp?user_id=ana+", callBody("http_all", `{"id":1}`)).Fails(400, "VALIDATION_FAILED") // Its header would read as ana's.
 	call(acme, "/v1/mcp?user_id=ana", "http_all", `{"id":1}`).Has(text("HTTP 200\n" + `{"id":1} X-Tenant-External-ID=acme X-User-ID=ana`))
 	acme.Post("/v1/mcp?tenant_external_id=rival", listBody).Fails(400, "TENANT_MISMATCH")
 	d.As("member", "acme").Post("/v1/mcp", listBody).Fails(403, "INVALID_SCOPE")

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"bancada/shared/base/fault"
+	"bancada/shared/base/scope"
 	"bancada/shared/models/llm"
 	"bancada/shared/run"
 	"bancada/shared/tenancy/account"
@@ -144,7 +145,7 @@ func (req ChatRequest) toRun(plan account.Limits) (run.Request, error) {
 	if json.Unmarshal(req.Metadata, &r.Metadata) != nil || run.CheckMetadata(r.Metadata) != nil {
 		r.Metadata = nil
 	}
-	err = cmp.Or(req.check(), run.CheckUser("user", req.User), err)
+	err = cmp.Or(req.check(), scope.CheckID("user", req.User), err)
 	if err == nil {
 		r.ToolChoice, err = chatToolChoice(req.ToolChoice)
 	}

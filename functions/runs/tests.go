@@ -11,10 +11,10 @@ import (
 	"bancada/shared/agent/suite"
 	"bancada/shared/api/httpapi"
 	"bancada/shared/base/fault"
+	"bancada/shared/base/scope"
 	"bancada/shared/base/shape"
 	"bancada/shared/platform/resource"
 	"bancada/shared/platform/store"
-	"bancada/shared/run"
 	"bancada/shared/run/trial"
 	"bancada/shared/tenancy/account"
 )
@@ -119,7 +119,7 @@ func (t tester) create(ctx context.Context, c account.Caller, in struct {
 
 func (t tester) check(ctx context.Context, c account.Caller, a agent.Agent, e suite.Entry) error {
 	test := e.Value
-	if err := cmp.Or(test.Check(), run.CheckUser("user_id", test.UserID)); err != nil {
+	if err := cmp.Or(test.Check(), scope.CheckID("user_id", test.UserID)); err != nil {
 		return err
 	}
 	if len(test.LiveTools) > 0 {

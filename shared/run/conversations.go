@@ -43,7 +43,7 @@ func (e *Engine) Conversation(ctx context.Context, s scope.Scope, id string) (co
 
 // Open begins a conversation with these turns. If they are nil, it has the agent's first message.
 func (e *Engine) Open(ctx context.Context, c account.Caller, agentID, userID string, tenant *string, turns []conversation.Turn) (conversation.Conversation, error) {
-	if err := CheckUser("user_id", userID); err != nil {
+	if err := scope.CheckID("user_id", userID); err != nil {
 		return conversation.Conversation{}, err
 	}
 	a, s, err := e.findAgent(ctx, c, agentID, tenant)

@@ -185,7 +185,7 @@ func hasTime(ctx context.Context) bool {
 	return !ok || time.Until(deadline) > headroom
 }
 
-// tidy returns a context for writing down what happened after ctx may have ended.
+// cleanupContext returns a context for writing down what happened after ctx may have ended.
 func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
 }

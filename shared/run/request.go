@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"bancada/shared/agent"
 	"bancada/shared/base/fault"
 	"bancada/shared/base/ids"
 	"bancada/shared/base/runcontext"
+	"bancada/shared/base/scope"
 	"bancada/shared/base/timezone"
 	"bancada/shared/models"
 	"bancada/shared/models/llm"
@@ -115,15 +115,7 @@ func (req Request) check(c account.Caller) error {
 		return fault.ValidationFailed.Field("conversation_key", "cannot be sent together with conversation_id")
 	}
 	_, err := timezone.Load("timezone", req.Timezone)
-	return cmp.Or(err, CheckUser("user_id", req.UserID), req.Context.Check(), CheckMetadata(req.Metadata))
-}
-
-// CheckUser refuses a user's id that a header would change, since two users could then become one.
-func CheckUser(param, id string) error {
-	if strings.ContainsFunc(id, unicode.IsControl) || strings.TrimSpace(id) != id {
-		return fault.ValidationFailed.Field(param, "must be text with no control characters or surrounding spaces")
-	}
-	return nil
+	return cmp.Or(err, scope.CheckID("user_id", req.UserID), req.Context.Check(), CheckMetadata(req.Metadata))
 }
 
 // Overrides are settings that a request lays over the agent's. They hold for the whole run,

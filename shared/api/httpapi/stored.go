@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"bancada/shared/base/ids"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/blob"
 	"bancada/shared/platform/erasure"
@@ -30,7 +30,7 @@ const nobody = "nobody"
 func tenantMark(t scope.TenantID) string { return "tenant " + string(t) }
 
 func userMark(t scope.TenantID, userID string) string {
-	return fmt.Sprintf("user %x", sha256.Sum256([]byte(scope.Join(string(t), userID))))
+	return "user " + ids.Digest(scope.Join(string(t), userID), sha256.Size)
 }
 
 // marks returns what a reply is listed under. fields are the request's, which the reply's own replace.

@@ -34,11 +34,19 @@ func ParseTenant(s *string) (TenantID, error) {
 		return "", fault.ValidationFailed.Field(param, "must not be empty; leave it out for the whole account")
 	case utf8.RuneCountInString(*s) > MaxTenantLength:
 		return "", fault.ValidationFailed.Field(param, "must have at most %d characters", MaxTenantLength)
-	case !utf8.ValidString(*s) || strings.ContainsFunc(*s, unicode.IsControl) || strings.TrimSpace(*s) != *s:
-		// It travels in a header, which would lose these and so merge two tenants.
-		return "", fault.ValidationFailed.Field(param, "must be text with no control characters or surrounding spaces")
+	}
+	if err := CheckID(param, *s); err != nil {
+		return "", err
 	}
 	return TenantID(*s), nil
+}
+
+// CheckID refuses an id of a tenant or a user that a header would change, since two could then become one.
+func CheckID(param, id string) error {
+	if !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) || strings.TrimSpace(id) != id {
+		return fault.ValidationFailed.Field(param, "must be text with no control characters or surrounding spaces")
+	}
+	return nil
 }
 
 // Ptr returns the tenant as replies show it: null when account-wide.

@@ -5,10 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 
+	"bancada/shared/base/ids"
 	"bancada/shared/base/ordered"
 	"bancada/shared/base/scope"
 	"bancada/shared/platform/secret"
@@ -88,7 +88,7 @@ func (a *attempt) mcpServer(config kind.MCPServer, header http.Header) mcpclient
 	}
 }
 
-func digest(v any) string { return fmt.Sprintf("%x", sha256.Sum256(ordered.Encode(v))) }
+func digest(v any) string { return ids.Digest(ordered.Encode(v), sha256.Size) }
 
 func (a *attempt) mcpFailure(ctx context.Context, err error) tool.Result {
 	refusal, ok := errors.AsType[mcpclient.Refusal](err)

@@ -1,14 +1,13 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"strings"
 	"time"
-	"unicode"
 
-	"bancada/shared/base/fault"
 	"bancada/shared/base/runcontext"
+	"bancada/shared/base/scope"
 	"bancada/shared/tool"
 )
 
@@ -54,10 +53,7 @@ type Failure struct {
 
 // Test makes the call for real, and reports what went out and what came back.
 func (d *Dispatcher) Test(ctx context.Context, t tool.Tool, c tool.Call) (Report, error) {
-	if strings.ContainsFunc(c.UserID, unicode.IsControl) {
-		return Report{}, fault.ValidationFailed.Field("user_id", "must not hold control characters")
-	}
-	if err := c.Context.Check(); err != nil {
+	if err := cmp.Or(scope.CheckID("user_id", c.UserID), c.Context.Check()); err != nil {
 		return Report{}, err
 	}
 	a, err := d.begin(t, c)

@@ -158,5 +158,3 @@ func (s *Signer) keys(ctx context.Context) (*keyPair, error) {
 	s.pair.Store(pair)
 	return pair, nil
 }
-
-func digest(b []byte) string { return ids.Digest(b, 32) }
