@@ -28,7 +28,7 @@ async function stopClock() {
 /** Chromium without a screen never hides a tab. */
 const hide = (value) => ui.page.evaluate((value) => void Object.defineProperty(document, 'hidden', { value, configurable: true }), value);
 
-ui.scenario('a quiet inbox costs ten requests a minute, a hidden one none, and a thread is read only when it changes', async (api) => {
+ui.scenario('a quiet inbox costs ten requests a minute, and a hidden one still counts who waits', async (api) => {
   const { conversation_id: id } = await api.ask(await api.agent(), 'Hello?');
   const thread = `/conversations/${id}`;
   await api.patch(thread, { status: 'human' });
@@ -44,7 +44,11 @@ ui.scenario('a quiet inbox costs ten requests a minute, a hidden one none, and a
   await hide(true);
   await pass(2);
   await api.post(`${thread}/messages`, { role: 'user', content: 'Is anybody there?' });
-  assert.deepEqual(await pass(40), []);
+  await api.ask(await api.shopAgent(), 'Refund order 42.');
+  await pass(60);
+  assert.match(await ui.page.title(), /^\(2\) /);
+  const unseen = await pass(45);
+  assert.ok(unseen.length <= 4 && !unseen.includes(thread), unseen.join());
   await hide(false);
   await ui.page.clock.resume();
   await ui.page.locator('.message', { hasText: 'Is anybody there?' }).waitFor();

@@ -6,6 +6,8 @@ import { session } from './session';
 
 interface Watch {
   every: number;
+  /** The pace in a hidden tab. Without it, a hidden tab never asks. */
+  hidden?: number;
   refresh: () => Promise<void>;
   /** When it was last asked for, and when its answer last differed, by performance.now(). */
   times: { asked: number; changed: number };
@@ -22,13 +24,13 @@ export function watch(entry: Watch) {
 }
 
 /** What has long stayed the same is asked for less often, down to a third of its pace. */
-function isDue({ every, times: { asked, changed } }: Watch) {
+function isDue({ every, hidden = Number.POSITIVE_INFINITY, times: { asked, changed } }: Watch) {
   const wait = Math.min(Math.max(every, (asked - changed) / 10), 3 * every);
-  return performance.now() - asked >= wait;
+  return performance.now() - asked >= (document.hidden ? Math.max(wait, hidden) : wait);
 }
 
 async function loop() {
-  for (const entry of watches) if (!document.hidden && !session.value.refused && isDue(entry)) await entry.refresh();
+  for (const entry of watches) if (!session.value.refused && isDue(entry)) await entry.refresh();
   setTimeout(loop, 250);
 }
 loop();

@@ -17,6 +17,8 @@ export interface Loaded<T> {
 interface Options<T> {
   /** How often to ask again, in milliseconds. Nothing or 0 means only after a write. */
   every?: number | false | ((data: T) => number | false);
+  /** How often to ask while the tab is hidden, for what its title shows. */
+  hidden?: number;
   /** Shows the last answer while one for other inputs is on its way. */
   keep?: boolean;
 }
@@ -25,7 +27,7 @@ interface Options<T> {
 const gist = (outcome: object) => JSON.stringify(outcome, (name, value) => (name === 'latency_ms' || name === 'url' ? undefined : value));
 
 /** Loads something, and again when its inputs change or the tab writes anything. A late answer never replaces a newer one. */
-export function useLoad<T>(load: () => Promise<T>, inputs: unknown[], { every, keep }: Options<T> = {}): Loaded<T> {
+export function useLoad<T>(load: () => Promise<T>, inputs: unknown[], { every, hidden, keep }: Options<T> = {}): Loaded<T> {
   const key = JSON.stringify(inputs);
   const round = `${key} ${useStore(api.writes)} ${useStore(session).key}`;
   const [state, setState] = useState<{ key?: string; round?: string; data?: T; error?: unknown }>({});
@@ -58,7 +60,7 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[], { every, k
   const data = current || keep ? state.data : undefined;
   // With no answer to set the pace by, a failure that may pass is tried again.
   const interval = typeof every !== 'function' ? every : data === undefined ? api.mayPass(state.error) && 5000 : every(data);
-  useEffect(() => (interval ? watch({ every: interval, refresh: reload, times }) : undefined), [interval]);
+  useEffect(() => (interval ? watch({ every: interval, hidden, refresh: reload, times }) : undefined), [interval]);
   return { data, error: current ? state.error : undefined, busy: state.round !== round, reload };
 }
 

@@ -28,7 +28,7 @@ function useQueue<P extends API.Route>(route: P, filter: API.Params<P>, page: st
   }
   // A long queue takes several requests, so it is read less often.
   const pace = (queue: Queue<unknown> | null) => (open ? 4000 * Math.ceil((queue?.items.length || 1) / limit) : 10_000);
-  return useLoad(load, [params, open], { keep: true, every: allowed && pace });
+  return useLoad(load, [params, open], { keep: true, every: allowed && pace, hidden: 30_000 });
 }
 
 const Queues = createContext<{ held: Loaded<Queue<API.Conversation> | null>; calls: Loaded<Queue<API.Approval> | null> } | null>(null);
