@@ -61,6 +61,6 @@ func (c plainCall) answer(o *offer) (reply, error) {
 	if result, r.Error = o.call(*c.Params.Name, c.Params.Arguments); r.Error == nil {
 		r.Result = &plainResult{[1]plainText{{"text", result.Text}}, result.Status != tool.StatusComplete}
 	}
-	body, err := json.Marshal(r)
+	body, err := json.Marshal(r, jsontext.AllowInvalidUTF8(true)) // The call has been made, so its answer must not fail here.
 	return reply{Body: body}, err
 }
