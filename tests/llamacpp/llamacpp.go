@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -88,10 +89,16 @@ func serve(t testing.TB, model string, args ...string) (address *url.URL, found 
 	return address, found
 }
 
+// So small a model answers differently from one minute to the next, so the proxy tells it a fixed time.
+var dateLine = regexp.MustCompile(`\[Date and time: [^\]]*\]`)
+
+const fixedDateLine = "[Date and time: Thursday, 2026-12-31 12:13, UTC (UTC+00:00)]"
+
 func (s *Server) recording(address *url.URL) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // The server refuses one that was cut.
-		r.Body = io.NopCloser(bytes.NewReader(body))
+		sent := dateLine.ReplaceAll(body, []byte(fixedDateLine))
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(sent)), int64(len(sent))
 		proxy := httputil.NewSingleHostReverseProxy(address)
 		proxy.ModifyResponse = func(reply *http.Response) error {
 			s.mu.Lock()
